@@ -1,0 +1,1 @@
+"""Where things are: the projection, the output grid, terrain and land."""

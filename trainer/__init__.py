@@ -1,0 +1,1 @@
+"""Training: simulated and real tasks, the objective and the loop."""
