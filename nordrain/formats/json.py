@@ -1,5 +1,7 @@
 """Strict JSON, for grids and points. A masked or unknown value is `null`."""
 
+from types import EllipsisType
+
 import numpy as np
 import orjson
 import xarray as xr
@@ -53,13 +55,19 @@ def _points(dataset: xr.Dataset) -> list[dict[str, object]]:
     columns = {name: _array(dataset, name) for name in ("lat", "lon", "elevation_m")}
     columns |= _fields(dataset, "point", ...)
     rows = zip(*columns.values(), strict=True)
+    ids = dataset.variables["id"]
+    # xarray may have turned a missing id from None into NaN.
+    labels = [
+        {"id": label} if given else {}
+        for label, given in zip(ids.values, ids.notnull().values, strict=True)
+    ]
     return [
-        ({} if point_id is None else {"id": point_id}) | dict(zip(columns, row, strict=True))
-        for point_id, row in zip(_array(dataset, "id"), rows, strict=True)
+        label | dict(zip(columns, row, strict=True))
+        for label, row in zip(labels, rows, strict=True)
     ]
 
 
-def _fields(dataset: xr.Dataset, *dims: object) -> dict[str, NDArray]:
+def _fields(dataset: xr.Dataset, *dims: str | EllipsisType) -> dict[str, NDArray]:
     return {
         name: round_significant(dataset.variables[name].transpose(*dims).values)
         for name in FIELDS
