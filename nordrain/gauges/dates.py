@@ -1,0 +1,158 @@
+"""The date column: reading it, and picking one day's rows."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from nordrain.errors import Fault, InvalidInput
+from nordrain.gauges.table import Cells, Table, show
+from nordrain.gauges.values import MISSING_WORDS
+
+# Reading a date is slow, and no honest table holds more (hourly stamps for ten years).
+MAX_DISTINCT_DATES = 100_000
+
+_CLOCK = re.compile(
+    r"[T ,]+(kl\.? |klo )?\d\d?[:.]\d\d([:.]\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[+-][\d:]+)?$"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)|(\d{4})(\d\d)(\d\d)(?:\.0)?", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})", re.ASCII)
+_MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+
+Readings = tuple[dt.date | None, dt.date | None]
+"""A cell's date if the table puts days first, and if it puts months first."""
+
+
+def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]:
+    """Return the rows of `date`, or of the table's only date, and that date.
+
+    A row whose date cannot be read stays, with a problem: it may belong to the day.
+    """
+    date = _as_date(date)
+    field = "date" if "date" in table.columns else "time"
+    if field not in table.columns:
+        return table, date
+    texts = _as_texts(table.columns[field])
+    days = _read_days(set(texts) - {""}, date)
+    distinct = sorted({day for day in days.values() if day is not None})
+    if not days:
+        return table, date
+    _check_choice(distinct, date)
+    date = date or next(iter(distinct), None)
+
+    undated = np.array([days.get(text) is None for text in texts])
+    problems = [
+        table.problem(index, field, "not a date. Write it as YYYY-MM-DD.")
+        for index in np.flatnonzero(undated & ~pd.isna(table.columns["lat"]))  # not footnotes
+    ]
+    table = replace(table, problems=[*table.problems, *problems])
+    if len(distinct) > 1:
+        table = table.take(undated | np.array([days.get(text) == date for text in texts]))
+    return table, date
+
+
+def check_daily(table: Table, lat: Cells, lon: Cells) -> None:
+    """Refuse several times of day at one place, which would be averaged as if repeated."""
+    stamps = [_as_texts(table.columns[name]) for name in ("date", "time") if name in table.columns]
+    if all(len(set(texts)) == 1 for texts in stamps):
+        return
+    first_stamps: dict[object, object] = {}
+    for index, (*stamp, north, east) in enumerate(zip(*stamps, lat, lon, strict=True)):
+        if first_stamps.setdefault((north, east), stamp) != stamp:
+            field = "time" if "time" in table.columns else "date"
+            reason = (
+                "and an earlier row has another time at the same place. "
+                "Sum each gauge's readings from 06 UTC to 06 UTC into one row."
+            )
+            raise table.error([table.problem(index, field, reason)])
+
+
+def _invalid(message: str) -> InvalidInput:
+    return InvalidInput(message, [Fault(message, "date")])
+
+
+def _as_date(date: object) -> dt.date | None:
+    if date is None:
+        return None
+    day_first, month_first = _readings(_as_text(date))
+    if day_first is None or day_first != month_first:
+        raise _invalid(f"date is {show(date)}, not a date. Write it as YYYY-MM-DD.")
+    return day_first
+
+
+def _as_texts(cells: Cells) -> list[str]:
+    values = cells.tolist()
+    # By identity, since cells may be unhashable; a DataFrame's dates share their objects.
+    distinct = {id(cell): cell for cell in values}
+    texts = {key: _as_text(cell) for key, cell in distinct.items()}
+    return [texts[id(cell)] for cell in values]
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return "" if cell.strip().lower() in MISSING_WORDS else cell.strip()
+    if isinstance(cell, dt.date | dt.time | np.datetime64 | pd.Period):
+        return str(cell)
+    return "" if cell is None else show(cell)
+
+
+def _read_days(texts: set[str], date: dt.date | None) -> dict[str, dt.date | None]:
+    if len(texts) > MAX_DISTINCT_DATES:
+        raise _invalid(f"The table has over {MAX_DISTINCT_DATES:,} dates. Send only one day.")
+    readings = {text: _readings(text) for text in sorted(texts)}
+    day_first = {text: both[0] for text, both in readings.items()}
+    month_first = {text: both[1] for text, both in readings.items()}
+    if day_first == month_first:
+        return day_first
+
+    # 13/01/2025 settles the order for the whole column; so does `date` for a table of one day.
+    readable = [text for text, both in readings.items() if any(both)]
+    orders = [days for days in (day_first, month_first) if all(days[text] for text in readable)]
+    if len(orders) == 2:
+        orders = [days for days in orders if {days[text] for text in readable} == {date}]
+    if len(orders) == 1:
+        return orders[0]
+    example = next(text for text, both in readings.items() if both[0] != both[1])
+    raise _invalid(
+        f"The table does not show whether dates such as {show(example)} have the day or the "
+        "month first. Write them as YYYY-MM-DD."
+    )
+
+
+def _readings(text: str) -> Readings:
+    text = _CLOCK.sub("", text) if len(text) < 64 else ""
+    if match := _YEAR_FIRST.fullmatch(text):
+        day = _date(match.group(1, 3, 4) if match[1] else match.group(5, 6, 7))
+        return day, day
+    if match := _YEAR_LAST.fullmatch(text):
+        day = _date(match.group(4, 3, 1))
+        # Nobody who writes dates with full stops puts the month first.
+        return day, day if match[2] == "." else _date(match.group(4, 1, 3))
+    for layout in _MONTH_NAMED:
+        with suppress(ValueError):
+            day = dt.datetime.strptime(re.sub(r"[-,. ]+", " ", text), layout).date()
+            return day, day
+    return None, None
+
+
+def _date(year_month_day: Iterable[str]) -> dt.date | None:
+    try:
+        return dt.date(*map(int, year_month_day))
+    except ValueError:
+        return None
+
+
+def _check_choice(distinct: list[dt.date], date: dt.date | None) -> None:
+    if not distinct:
+        return
+    held = f"only {distinct[0]}"
+    if len(distinct) > 1:
+        held = f"{len(distinct):,} dates, from {distinct[0]} to {distinct[-1]}"
+        if date is None:
+            raise _invalid(f"The table holds {held}. Pick one with `date`.")
+    if date is not None and date not in distinct:
+        raise _invalid(f"date is {date}, but the table holds {held}. Pick a date that it has.")

@@ -1,0 +1,157 @@
+"""Delimited text files as tables: encoding, separator, header and rows."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+
+from nordrain.errors import Fault, InvalidInput, TooLarge
+from nordrain.gauges.headers import field_named, find_columns
+from nordrain.gauges.table import Problem, Schema, Table, as_cells
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+SEPARATORS = ",;\t|"
+MAX_FILE_BYTES = 256 * 2**20
+MAX_LINE_CHARACTERS = 20_000
+MAX_TITLE_LINES = 100
+MAX_BLANK_LINES = 2**20  # a spreadsheet may save every row of its sheet
+
+_SAVE_AS_CSV = "Save it as CSV, with one row for each place."
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a spreadsheet (.xlsx, .ods) or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
+    b"\x1f\x8b": "compressed with gzip",
+    b"\x89HDF": "NetCDF or HDF5",
+    b"PAR1": "Parquet",
+    b"%PDF": "a PDF",
+}
+
+
+def read_table(source: bytes | str | Path, schema: Schema) -> Table:
+    """Read a file's bytes, or the file at a path. Columns that `schema` lacks are ignored."""
+    data = _load(Path(source)) if isinstance(source, str | Path) else bytes(source)
+    if len(data) > MAX_FILE_BYTES:
+        raise TooLarge(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Send one day.")
+    schema.check_rows_to_read(max(data.count(b"\n"), data.count(b"\r")) - MAX_BLANK_LINES)
+
+    text = _decode(data)
+    header_line, separator = _find_header(text, schema)
+    rows = _rows(text, separator, header_line)
+    _, header = next(rows)
+    return _collect(rows, header, schema)
+
+
+def _load(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        name = str(path)[:200]
+        raise InvalidInput(f"Cannot read {name!r}: {error.strerror}. Check the path.") from error
+
+
+def _decode(data: bytes) -> str:
+    for signature, kind in _OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise InvalidInput(f"The file is {kind}, not a text table. {_SAVE_AS_CSV}")
+    # Tables of numbers and codes look like noise beside prose, so allow any amount of it.
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=100).best()
+    if match is None or "\0" in str(match):
+        raise InvalidInput(
+            "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark. "
+            "Save it as CSV in UTF-8."
+        )
+    # Files that were joined, or saved twice, carry further byte-order marks.
+    return str(match).replace("\ufeff", "")
+
+
+def _lines(text: str) -> Iterator[str]:
+    for number, line in enumerate(io.StringIO(text, newline=""), start=1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise _bad_line(number, f"is over {MAX_LINE_CHARACTERS:,} characters. {_SAVE_AS_CSV}")
+        yield line
+
+
+def _bad_line(number: int, text: str) -> InvalidInput:
+    message = f"line {number} {text}"
+    return InvalidInput(message, [Fault(message, row=number)])
+
+
+def _find_header(text: str, schema: Schema) -> tuple[int, str]:
+    """Return the first line, and the separator, that name most of the required fields."""
+    best, most_named = (0, ""), 0
+    for number, line in enumerate(islice(_lines(text), MAX_TITLE_LINES), start=1):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            named = len(set(map(field_named, set(cells))).intersection(schema.required))
+            if named == len(schema.required):
+                return number, separator
+            if named > most_named and len(cells) > 1:
+                best, most_named = (number, separator), named
+    if most_named:
+        return best
+    if not text.strip():
+        raise InvalidInput(f"The file is empty. It needs columns {', '.join(schema.required)}.")
+    if text.lstrip().startswith(("{", "[", "<")):
+        raise InvalidInput(f"The file is JSON, XML or HTML, not a text table. {_SAVE_AS_CSV}")
+    raise InvalidInput(
+        f"The file has no header. Add a line that names the columns {', '.join(schema.required)}, "
+        "separated like the values by commas, semicolons or tabs."
+    )
+
+
+def _rows(text: str, separator: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line on which each row starts, and its cells. Blank rows are skipped."""
+    lines = islice(_lines(text), first_line - 1, None)
+    # Unless strict, a quote that is never closed swallows the rest of the file in silence.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number = first_line
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row))
+            if any(cells):
+                yield number, cells
+            number = first_line + reader.line_num
+    except csv.Error as error:
+        cure = 'Put quotes around a whole cell, and write a quote inside one as "".'
+        raise _bad_line(number, f"has a quote that does not close its cell. {cure}") from error
+
+
+def _collect(rows: Iterator[tuple[int, list[str]]], header: list[str], schema: Schema) -> Table:
+    positions = find_columns(header, schema)
+    columns: dict[str, list[str | None]] = {field: [] for field in positions}
+    numbers, problems = [], []
+    for number, cells in rows:
+        if cells == header:  # files that were joined repeat it
+            continue
+        if _is_note(cells, len(header)):
+            cells = [cells[0]] if positions.get("id") == 0 else []
+        numbers.append(number)
+        schema.check_rows_to_read(len(numbers))
+        if any(cells[len(header) :]):
+            problems.append(_too_wide(number, len(cells), len(header)))
+        for field, position in positions.items():
+            columns[field].append(cells[position] or None if position < len(cells) else None)
+
+    cells_by_field = {field: as_cells(cells) for field, cells in columns.items()}
+    return Table(cells_by_field, np.array(numbers, np.int64), "line {}", problems)
+
+
+def _is_note(cells: list[str], header_width: int) -> bool:
+    """Tell a footnote or comment from data. It is kept as a row without values, to be listed."""
+    if cells[0].startswith("#") and len(cells) != header_width:
+        return True
+    # A row of data with the wrong separator is one cell too, but must be an error.
+    return not any(cells[1:]) and max(map(cells[0].count, SEPARATORS)) < header_width - 1
+
+
+def _too_wide(number: int, width: int, header_width: int) -> Problem:
+    text = (
+        f"there are {width} cells under {header_width} headers. Quote any cell that holds the "
+        "separator; with decimal commas, separate the cells by semicolons."
+    )
+    return Problem(number, None, text)

@@ -1,0 +1,153 @@
+"""Which column holds which field, from headers as people spell them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nordrain.errors import Fault, InvalidInput
+from nordrain.gauges.table import AMOUNT, ELEVATION, Schema, show
+
+MAX_HEADERS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """A header names a field if it has one of its `names`, and otherwise only `qualifiers`."""
+
+    names: frozenset[str]
+    qualifiers: frozenset[str]
+    unit: str
+    other_units: frozenset[str]
+
+    def fits(self, words: set[str]) -> bool:
+        return bool(words & self.names) and words <= self.names | self.qualifiers
+
+    def has_other_unit(self, words: set[str]) -> bool:
+        return bool(words & self.other_units) and self.fits(words - self.other_units)
+
+
+def _spelling(names: str, qualifiers: str, unit: str = "", other_units: str = "") -> Spelling:
+    # pandas renames a repeated header to "name.1", which must still count as a rival.
+    common = "station gauge site obs observed observation 1"
+    return Spelling(
+        frozenset(names.split()),
+        frozenset(f"{qualifiers} {common}".split()),
+        unit,
+        frozenset(other_units.split()),
+    )
+
+
+_DEGREES = "deg degree degrees dec decimal dd grader decimalgrader desimalgrader wgs84 wgs 84"
+_NOT_DEGREES = "rad radians dms dm utm m km"
+
+# Words are in the form that `_words` gives: lower case, without accents.
+SPELLINGS = {
+    "lat": _spelling(
+        "lat latitude latitud breddegrad breddgrad bredde leveysaste leveyspiiri",
+        f"{_DEGREES} n north",
+        "decimal degrees",
+        f"{_NOT_DEGREES} s south",
+    ),
+    "lon": _spelling(
+        "lon lng long longitude longitud lengdegrad langdgrad laengdegrad lengde pituusaste "
+        "pituuspiiri",
+        f"{_DEGREES} e east",
+        "decimal degrees east",
+        f"{_NOT_DEGREES} w west",
+    ),
+    AMOUNT: _spelling(
+        "precipitation precip prcp prec rain rainfall rr rr24 rrday amount nedbor nedboer "
+        "nedbormengde dognnedbor nederbord nederbordsmangd dygnsnederbord regn sademaara sade "
+        "sadesumma",
+        "mm millimeter millimeters millimetre millimetres sum total daily day per d 1d p1d 24h "
+        "24 dogn dygn vrk",
+        "millimetres a day",
+        "in inch inches tum tommer cm m 0 01 10 tenth tenths h hr hour hourly s 1h 3h 6h 12h "
+        "48h 72h week weekly month monthly year annual",
+    ),
+    ELEVATION: _spelling(
+        "elevation elev altitude alt height masl moh hoh hoyde hojd hojde korkeus",
+        "m meter meters metre metres asl amsl msl a s l o h above sea level over havet mpy",
+        "metres",
+        "ft feet foot km cm dm",
+    ),
+    "date": _spelling(
+        "date day dato datum dag paiva paivamaara pvm obsdate", "utc end valid yyyy mm dd iso"
+    ),
+    "time": _spelling(
+        "time datetime timestamp referencetime validtime hour tid tidspunkt tidpunkt aika klo",
+        "utc end valid reference date local norsk normaltid",
+    ),
+}
+# Several of these may stand side by side, so the first one found is taken.
+ID_HEADERS = (
+    "id stationid gaugeid siteid pointid stid sid stnr stasjonsnummer stasjonsid stationsnummer "
+    "stationsid stationnumber fmisid wmo station stasjon asema havaintoasema gauge site "
+    "name stationname navn stasjonsnavn namn stationsnamn nimi"
+)
+
+
+def _words(header: str) -> list[str]:
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", header).casefold()
+    text = re.sub(r'\("\)|\u2033', " inches ", text)
+    text = unicodedata.normalize("NFKD", text.replace("ø", "o").replace("æ", "ae"))
+    text = text.encode("ascii", "ignore").decode()
+    text = re.sub(r"(?<=\d)[ _]?(h|hr|hours?)(?![a-z])", "h", text)
+    text = re.sub(r"(?<![a-z])in?[ _](?=mm|m\b|milli|met|deg|dec)", "", text)  # "rain in mm"
+    return re.findall(r"[a-z0-9]+", text)
+
+
+def field_named(header: str) -> str | None:
+    """Return the field that a header stands for, if any."""
+    words = _words(header)
+    if "".join(words) in ID_HEADERS.split():
+        return "id"
+    return next((field for field, known in SPELLINGS.items() if known.fits(set(words))), None)
+
+
+def find_columns(headers: Sequence[str], schema: Schema) -> dict[str, int]:
+    """Return the position of each field's column. Raise rather than choose between rivals."""
+    words = [_words(header) for header in headers]
+    word_sets = [set(header_words) for header_words in words]
+    columns = {}
+    # A time of day matters wherever a date does: it tells hourly rows from repeated ones.
+    for field in (*schema.fields, *(["time"] if "date" in schema.fields else [])):
+        found = _find_id(words) if field == "id" else _find(field, headers, word_sets)
+        if found is not None:
+            columns[field] = found
+
+    if absent := [field for field in schema.required if field not in columns]:
+        seen = ", ".join(show(header) for header in headers[:MAX_HEADERS_SHOWN]) or "none"
+        message = (
+            f"No column for {' or '.join(absent)} in the {schema.name} (found: {seen}). "
+            f"Give one table, with columns named {', '.join(schema.required)}."
+        )
+        raise InvalidInput(message, [Fault(message, field) for field in absent])
+    return columns
+
+
+def _find_id(words: Sequence[list[str]]) -> int | None:
+    joined = ["".join(header_words) for header_words in words]
+    return next((joined.index(name) for name in ID_HEADERS.split() if name in joined), None)
+
+
+def _find(field: str, headers: Sequence[str], word_sets: Sequence[set[str]]) -> int | None:
+    spelling = SPELLINGS[field]
+    found = [index for index, words in enumerate(word_sets) if spelling.fits(words)]
+    if len(found) > 1:
+        message = (
+            f"Both {show(headers[found[0]])} and {show(headers[found[1]])} could be the column "
+            f"for {field}. Remove or rename the one that should not be used."
+        )
+        raise InvalidInput(message, [Fault(message, field)])
+    if found:
+        return found[0]
+    for header, words in zip(headers, word_sets, strict=True):
+        if spelling.has_other_unit(words):
+            message = (
+                f"The column {show(header)} is not in {spelling.unit}. "
+                f"Convert its values and name it {field}."
+            )
+            raise InvalidInput(message, [Fault(message, field)])
+    return None
