@@ -37,6 +37,8 @@ def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]
     if field not in table.columns:
         return table, date
     texts = _as_texts(table.columns[field])
+    if field == "time" and all(_CLOCK.fullmatch(f" {text}") for text in set(texts) - {""}):
+        return table, date
     days = _read_days(set(texts) - {""}, date)
     distinct = sorted({day for day in days.values() if day is not None})
     if not days:
@@ -46,7 +48,7 @@ def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]
 
     undated = np.array([days.get(text) is None for text in texts])
     problems = [
-        table.problem(index, field, "not a date. Write it as YYYY-MM-DD.")
+        table.problem(index, field, "so its day is unknown. Write it as YYYY-MM-DD.")
         for index in np.flatnonzero(undated & ~pd.isna(table.columns["lat"]))  # not footnotes
     ]
     table = replace(table, problems=[*table.problems, *problems])

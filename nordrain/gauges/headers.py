@@ -81,11 +81,12 @@ SPELLINGS = {
     ),
 }
 # Several of these may stand side by side, so the first one found is taken.
-ID_HEADERS = (
+_ID_HEADERS = (
     "id stationid gaugeid siteid pointid stid sid stnr stasjonsnummer stasjonsid stationsnummer "
     "stationsid stationnumber fmisid wmo station stasjon asema havaintoasema gauge site "
     "name stationname navn stasjonsnavn namn stationsnamn nimi"
 )
+ID_HEADERS = tuple(_ID_HEADERS.split())
 
 
 def _words(header: str) -> list[str]:
@@ -101,7 +102,7 @@ def _words(header: str) -> list[str]:
 def field_named(header: str) -> str | None:
     """Return the field that a header stands for, if any."""
     words = _words(header)
-    if "".join(words) in ID_HEADERS.split():
+    if "".join(words) in ID_HEADERS:
         return "id"
     return next((field for field, known in SPELLINGS.items() if known.fits(set(words))), None)
 
@@ -129,7 +130,7 @@ def find_columns(headers: Sequence[str], schema: Schema) -> dict[str, int]:
 
 def _find_id(words: Sequence[list[str]]) -> int | None:
     joined = ["".join(header_words) for header_words in words]
-    return next((joined.index(name) for name in ID_HEADERS.split() if name in joined), None)
+    return next((joined.index(name) for name in ID_HEADERS if name in joined), None)
 
 
 def _find(field: str, headers: Sequence[str], word_sets: Sequence[set[str]]) -> int | None:
@@ -145,9 +146,40 @@ def _find(field: str, headers: Sequence[str], word_sets: Sequence[set[str]]) -> 
         return found[0]
     for header, words in zip(headers, word_sets, strict=True):
         if spelling.has_other_unit(words):
-            message = (
-                f"The column {show(header)} is not in {spelling.unit}. "
-                f"Convert its values and name it {field}."
-            )
-            raise InvalidInput(message, [Fault(message, field)])
+            raise _wrong_unit(header, field)
     return None
+
+
+def _wrong_unit(header: str, field: str) -> InvalidInput:
+    message = (
+        f"The column {show(header)} is not in {SPELLINGS[field].unit}. "
+        f"Convert its values and name it {field}."
+    )
+    return InvalidInput(message, [Fault(message, field)])
+
+
+def _units(cells: Sequence[str], positions: dict[str, int]) -> dict[str, str]:
+    """Return the cells of a row that stand under a measured field."""
+    return {
+        field: cells[position]
+        for field, position in positions.items()
+        if field in ("lat", "lon", AMOUNT, ELEVATION) and position < len(cells)
+    }
+
+
+def is_units_row(cells: Sequence[str], positions: dict[str, int]) -> bool:
+    """Tell whether the row under the header continues it with units, as loggers write them."""
+    units = _units(cells, positions)
+    if any(character.isdigit() for character in units.get("lat", "") + units.get("lon", "")):
+        return False
+    return any(
+        words <= SPELLINGS[field].qualifiers | SPELLINGS[field].other_units
+        for field, unit in units.items()
+        if (words := set(_words(unit))) and not unit.isdigit()
+    )
+
+
+def check_units(headers: Sequence[str], cells: Sequence[str], positions: dict[str, int]) -> None:
+    for field, unit in _units(cells, positions).items():
+        if SPELLINGS[field].other_units.intersection(_words(unit)):
+            raise _wrong_unit(f"{headers[positions[field]]} ({unit})", field)

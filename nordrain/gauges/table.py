@@ -100,7 +100,8 @@ class Table:
     def problem(self, index: int | np.integer, field: str, text: str) -> Problem:
         """Describe a cell, quoting it as the user wrote it."""
         cell = self.columns[field][index]
-        return Problem(int(self.rows[index]), field, f"{field} is {show(cell)}, {text}")
+        shown = "missing" if cell is None else show(cell)
+        return Problem(int(self.rows[index]), field, f"{field} is {shown}, {text}")
 
     def label(self, row: int) -> str:
         name = self.row_name.format(row)
