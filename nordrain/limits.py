@@ -1,6 +1,18 @@
 """How much one call may ask for."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from nordrain.errors import TooLarge
+
+if TYPE_CHECKING:
+    from nordrain.geography.grid import Grid
+    from nordrain.options import Options
+
+MIN_LAYERS = 8
+"""A place takes this much working memory, however few of its fields are asked for."""
 
 
 @dataclass(frozen=True)
@@ -11,5 +23,39 @@ class Limits:
     max_points: int = 100_000
     max_background_points: int = 250_000
     max_members: int = 1_000
+    max_point_members: int = 2_000_000
+    """Points times members. A member costs far more at a loose point than in a grid's cell."""
     max_values: int = 100_000_000
     """Cells or points, times the layers asked for: fields, quantiles, thresholds and members."""
+
+    def admit_grid(self, grid: Grid, options: Options) -> None:
+        self._admit_members(options)
+        layers = max(options.layer_count, MIN_LAYERS)
+        if grid.size * layers > self.max_values:
+            raise TooLarge(
+                f"{grid.size:,} cells with {options.layer_count:,} values each are too many: "
+                f"the limit (max_values) is {self.max_values:,} values, counting at least "
+                f"{MIN_LAYERS} a cell. Set resolution_km to "
+                f"{grid.resolution_for(self.max_values // layers)}, or ask for a smaller bbox, "
+                "fewer members or fewer fields."
+            )
+
+    def admit_points(self, count: int, options: Options) -> None:
+        self._admit_members(options)
+        for name, each, unit in (
+            ("max_point_members", options.members, "members"),
+            ("max_values", options.layer_count, "values"),
+        ):
+            limit = getattr(self, name)
+            if count * each > limit:
+                raise TooLarge(
+                    f"{count:,} points with {each:,} {unit} each are too many: the limit ({name}) "
+                    f"is {limit:,} in all. Ask for at most {limit // each:,} points in one call."
+                )
+
+    def _admit_members(self, options: Options) -> None:
+        if options.members > self.max_members:
+            raise TooLarge(
+                f"{options.members:,} members are too many: the limit (max_members) is "
+                f"{self.max_members:,}. Ask again with another seed to get more."
+            )

@@ -1,0 +1,14 @@
+"""Where the tensors live."""
+
+import torch
+
+from nordrain.errors import InvalidInput
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """Return the named device, or by default a GPU where there is one."""
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = ["cuda", *gpus, "cpu"] if gpus else ["cpu"]
+    if name is not None and name not in present:
+        raise InvalidInput(f"There is no device {name!r}. This machine has {', '.join(present)}.")
+    return torch.device(name or present[0])

@@ -1,0 +1,1 @@
+"""Running the network over any number of places, in bounded memory."""

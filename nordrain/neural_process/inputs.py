@@ -1,0 +1,92 @@
+"""From physical units to the network's context sets, the same way in training and serving."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from nordrain.neural_process.lattice import Lattice
+from nordrain.neural_process.set_conv import ContextSet, Gridded, Scattered
+
+if TYPE_CHECKING:
+    from jaxtyping import Float
+
+VALUE_COUNTS = {"gauges": 6, "terrain": 2, "background": 2}
+"""The context sets that a model may list, and how many values each has."""
+HEIGHT_VALUES = 3
+GROUND_SAMPLES = 3
+"""Terrain samples along each side of a lattice cell."""
+
+
+@dataclass(frozen=True)
+class Places:
+    """Positions, with heights that are NaN where unknown."""
+
+    xy_km: Float[Tensor, "task place 2"]
+    height_m: Float[Tensor, "task place"]
+
+    def __getitem__(self, places: slice | Tensor) -> Places:
+        return Places(self.xy_km[:, places], self.height_m[:, places])
+
+    @property
+    def xyz_km(self) -> Float[Tensor, "3 task*place"]:
+        return torch.stack([*self.xy_km.unbind(-1), self.height_m / 1000]).flatten(1)
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that is known about a day. An amount that is NaN marks a place that is absent."""
+
+    gauges: Places
+    gauge_mm: Float[Tensor, "task gauge"]
+    background_xy_km: Float[Tensor, "task point 2"]
+    background_mm: Float[Tensor, "task point"]
+    ground_m: Callable[[Float[Tensor, "y x 2"]], Float[Tensor, "task y x"]]
+    """The terrain at given positions: 0 at sea, and NaN where unknown."""
+
+
+@dataclass(frozen=True)
+class Features:
+    """A context as the network takes it, on one lattice."""
+
+    sets: dict[str, ContextSet]
+    gauge_values: Float[Tensor, "task*gauge value"]
+    mean_ground_m: Float[Tensor, "task 1 y x"]
+
+    @classmethod
+    def of(cls, context: Context, lattice: Lattice) -> Features:
+        gauges, gauge_mm = context.gauges, context.gauge_mm
+        ground_m = context.ground_m(lattice.centres_km(gauge_mm.device, GROUND_SAMPLES))
+        mean_ground_m = torch.nn.functional.avg_pool2d(ground_m[:, None], GROUND_SAMPLES)
+        around_m = lattice.surround(gauges.xy_km).gather(mean_ground_m.reshape(-1, 1))
+        heights = height_values(gauges.height_m, around_m.view_as(gauge_mm))
+        gauge_values = torch.cat([_amount_values(gauge_mm), heights], dim=-1)
+        background_values = _amount_values(context.background_mm)[..., :2]
+        ground_values = torch.stack([ground_m / 1000, ground_m.clamp(max=1)], dim=-1)
+        sets: dict[str, ContextSet] = {
+            "gauges": Scattered(gauges.xy_km, gauge_values, gauge_mm.isfinite()),
+            "terrain": Gridded(ground_values, ground_m.isfinite()),
+            "background": Scattered(
+                context.background_xy_km,
+                background_values,
+                context.background_mm.isfinite(),
+                saturate=True,
+            ),
+        }
+        return cls(sets, gauge_values.flatten(0, 1), mean_ground_m)
+
+
+def height_values(height_m: Tensor, around_m: Tensor) -> Tensor:
+    """Return the height above the surroundings, the height above the sea, and if it is known."""
+    above = ((height_m - around_m) / 300).clamp_(-5, 5)
+    return torch.stack([above, height_m / 1000, height_m * 0 + 1], dim=-1).nan_to_num_()
+
+
+def _amount_values(amount_mm: Tensor) -> Tensor:
+    """The root resolves heavy rain, the logarithm light rain, and the flag the edge of the rain."""
+    amount_mm = amount_mm.nan_to_num()
+    return torch.stack([amount_mm.sqrt() / 2, amount_mm.log1p() / 2, amount_mm.sign()], dim=-1)

@@ -1,0 +1,83 @@
+"""Detail finer than the lattice: each place attends to the context points just round it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from nordrain.neural_process.lattice import Stencil
+from nordrain.neural_process.neighbours import Neighbours
+
+if TYPE_CHECKING:
+    from jaxtyping import Float
+
+
+@dataclass(frozen=True)
+class Messages:
+    """What each source tells the places near it, once for each kernel."""
+
+    neighbours: Neighbours
+    xyz_km: Float[Tensor, "3 source"]
+    strength: Float[Tensor, "kernel source"]
+    content: Float[Tensor, "kernel source channel"]
+
+
+class NearField(nn.Module):
+    """Attention by distance and height, against a silent entry that wins as the weights fade.
+
+    It lets a map pass through its readings, and resolves networks denser than the lattice.
+    """
+
+    def __init__(self, inputs: int, outputs: int, scales_km: list[float], radius_km: float) -> None:
+        super().__init__()
+        self.radius_km = radius_km
+        self.log_scale_km = nn.Parameter(torch.tensor(scales_km).log()[:, None])
+        # At the start, 100 m of height counts as 1 km of distance.
+        self.log_height_stretch = nn.Parameter(torch.tensor(10.0).log())
+        self.compose = nn.Sequential(
+            nn.Linear(inputs, 2 * outputs),
+            nn.SiLU(),
+            nn.Linear(2 * outputs, len(scales_km) * (outputs + 1)),
+        )
+
+    def prepare(
+        self,
+        neighbours: Neighbours,
+        xyz_km: Float[Tensor, "3 source"],
+        features: Float[Tensor, "source input"],
+    ) -> Messages:
+        composed = self.compose(features).unflatten(1, (len(self.log_scale_km), -1)).transpose(0, 1)
+        strength = (2 + 3 * composed[..., 0].tanh()).exp()
+        return Messages(neighbours, xyz_km, strength, composed[..., 1:].contiguous())
+
+    def forward(
+        self, messages: Messages, targets: Stencil, xyz_km: Float[Tensor, "3 target"]
+    ) -> Float[Tensor, "target output"]:
+        """Heights that are NaN count as equal."""
+        target, source, offsets = messages.neighbours.pairs(targets)
+        east, north, up = (
+            (here.index_select(0, target) - there.index_select(0, source)).square_()
+            for here, there in zip(xyz_km, messages.xyz_km, strict=True)
+        )
+        flat_km2 = east + north
+        taper = (1 - flat_km2 / self.radius_km**2).clamp_(min=0).square_()
+        apart_km2 = flat_km2 + up.nan_to_num_() * (2 * self.log_height_stretch).exp()
+        kernels = taper / (1 + apart_km2 * (-2 * self.log_scale_km).exp()).square()
+
+        heard = []
+        for kernel, strength, content in zip(
+            kernels, messages.strength, messages.content, strict=True
+        ):
+            weight = kernel * strength.index_select(0, source)
+            total = weight.new_ones(len(offsets)).index_add(0, target, weight)
+            share = weight / total.index_select(0, target)
+            heard.append(
+                functional.embedding_bag(
+                    source, content, offsets, mode="sum", per_sample_weights=share
+                )
+            )
+        return sum(heard[1:], heard[0])

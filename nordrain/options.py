@@ -1,0 +1,95 @@
+"""What a caller wants to know about each place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import NoReturn
+
+from nordrain.errors import Fault, InvalidInput
+from nordrain.fields import FIELDS
+
+MAX_LEVELS = 200
+"""The most quantiles, and the most thresholds, in one call."""
+EXTREME_QUANTILE = 1e-6
+MAX_THRESHOLD_MM = 10_000
+MAX_SEED = 2**63 - 1
+_OPTION_OF_FIELD = {
+    "quantiles_mm": "quantiles",
+    "exceedance": "thresholds_mm",
+    "members_mm": "members",
+}
+
+
+@dataclass(frozen=True, init=False)
+class Options:
+    """Validated options. `fields` defaults to all that apply, and holds them in a fixed order."""
+
+    quantiles: tuple[float, ...]
+    thresholds_mm: tuple[float, ...]
+    members: int
+    seed: int
+    fields: tuple[str, ...]
+
+    def __init__(
+        self,
+        quantiles: Iterable[float] = (),
+        thresholds_mm: Iterable[float] = (),
+        members: int = 0,
+        seed: int = 0,
+        fields: Iterable[str] | None = None,
+    ) -> None:
+        vars(self).update(
+            quantiles=_levels("quantiles", quantiles, EXTREME_QUANTILE, 1 - EXTREME_QUANTILE),
+            thresholds_mm=_levels("thresholds_mm", thresholds_mm, 0, MAX_THRESHOLD_MM),
+            members=_count("members", members),
+            seed=_count("seed", seed),
+        )
+        vars(self).update(fields=self._resolve(fields))
+
+    @property
+    def layer_count(self) -> int:
+        """How many values each place gets."""
+        return sum(self._layers(name) for name in self.fields)
+
+    def _layers(self, field: str) -> int:
+        sizes = {
+            "quantiles_mm": len(self.quantiles),
+            "exceedance": len(self.thresholds_mm),
+            "members_mm": self.members,
+        }
+        return sizes.get(field, 1)
+
+    def _resolve(self, fields: Iterable[str] | None) -> tuple[str, ...]:
+        if fields is None:
+            return tuple(name for name in FIELDS if self._layers(name))
+        asked = [fields] if isinstance(fields, str) else list(fields)
+        if not asked:
+            _refuse("fields", "is empty. Name at least one field, or leave it out to get all.")
+        for name in asked:
+            if name not in FIELDS:
+                _refuse("fields", f"has the unknown {name!r:.40}. Choose from {', '.join(FIELDS)}.")
+            if not self._layers(name):
+                _refuse("fields", f"names {name}, which needs {_OPTION_OF_FIELD[name]}.")
+        return tuple(name for name in FIELDS if name in asked)
+
+
+def _levels(name: str, given: Iterable[float], low: float, high: float) -> tuple[float, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        _refuse(name, "must be a list of numbers.")
+    levels = tuple(given)
+    if len(levels) > MAX_LEVELS:
+        _refuse(name, f"has {len(levels)} values, and the limit is {MAX_LEVELS}.")
+    for level in levels:
+        if isinstance(level, bool) or not isinstance(level, Real) or not low <= level <= high:
+            _refuse(name, f"has {level!r:.40}. Give numbers from {low:g} to {high:g}.")
+    return tuple(abs(float(level)) for level in levels)  # abs turns -0.0 into 0.0
+
+
+def _count(name: str, value: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= value <= MAX_SEED:
+        _refuse(name, f"must be a whole number from 0 to {MAX_SEED}.")
+    return int(value)
+
+
+def _refuse(name: str, reason: str) -> NoReturn:
+    raise InvalidInput(f"{name} {reason}", [Fault(f"{name} {reason}", name)])
