@@ -1,0 +1,74 @@
+"""The stream of training batches and the fixed validation sets that a config describes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import torch
+
+from nordrain.geography.terrain import Terrain
+from trainer.config import TrainConfig
+from trainer.packs import Pack
+from trainer.tasks.draws import Draws
+from trainer.tasks.real import RealGauges
+from trainer.tasks.requests import fill_heights, vary_requests
+from trainer.tasks.simulated import Simulator
+from trainer.tasks.task import Tasks, no_background
+
+STEPS_PER_DRAW = 8
+"""Tasks are drawn for several steps at once, since a GPU is slow at many small operations."""
+VALIDATION_SEED = 2**31
+
+
+class Data:
+    def __init__(self, config: TrainConfig, device: torch.device) -> None:
+        self.config, self.device = config, device
+        on_gpu = device.type == "cuda"
+        self.tasks_per_step = config.tasks_per_step if on_gpu else config.cpu_tasks_per_step
+        self.terrain = Terrain.shipped().to(device)
+        self.simulator = Simulator(self.terrain, config.crop_km)
+        self.packs = [(Pack.load(Path(pack.path), device), pack.weight) for pack in config.packs]
+        self.real = RealGauges(self.packs, config.crop_km) if config.real_share else None
+
+    def batches(self, first_step: int) -> Iterator[Tasks]:
+        """Yield a batch for each step, and seed that step, so that a resumed run repeats it."""
+        first_draw, skip = divmod(first_step, STEPS_PER_DRAW)
+        size = self.tasks_per_step
+        for draw in count(first_draw):
+            self._seed(2 * draw * STEPS_PER_DRAW)
+            tasks = self._draw(size * STEPS_PER_DRAW)
+            for part in range(skip, STEPS_PER_DRAW):
+                self._seed(2 * (draw * STEPS_PER_DRAW + part) + 1)
+                yield tasks[part * size : (part + 1) * size]
+            skip = 0
+
+    def validation_sets(self) -> dict[str, Tasks]:
+        """Return the same tasks in every run of a size: simulated, and each pack's held-out part."""
+        torch.manual_seed(VALIDATION_SEED)
+        draws = Draws(self.tasks_per_step * self.config.validation_steps, self.device)
+        sets = {"simulated": self.simulator.draw(draws)}
+        for settings, (pack, _) in zip(self.config.packs, self.packs, strict=True):
+            if pack.held_out_day.any():
+                tasks = RealGauges([(pack, 1)], self.config.crop_km, held_out=True).draw(draws)
+                sets[Path(settings.path).stem] = replace(
+                    tasks,
+                    gauges=fill_heights(tasks.gauges, self.terrain, tasks.frame),
+                    targets=fill_heights(tasks.targets, self.terrain, tasks.frame),
+                    background=no_background(draws.tasks, self.device),
+                )
+        return sets
+
+    def _seed(self, index: int) -> None:
+        # The CPU's generator keeps only 32 bits, so the run's seed is spread through them.
+        torch.manual_seed((self.config.seed * 0x9E3779B1 + index) % VALIDATION_SEED)
+
+    def _draw(self, size: int) -> Tasks:
+        real = round(size * self.config.real_share)
+        parts = [self.simulator.draw(Draws(size - real, self.device))] if real < size else []
+        if self.real and real:
+            parts.append(self.real.draw(Draws(real, self.device)))
+        tasks = Tasks.join(parts)[torch.randperm(size, device=self.device)]
+        return vary_requests(tasks, self.terrain, self.config.background_share)

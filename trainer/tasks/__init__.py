@@ -1,0 +1,1 @@
+"""Training tasks, made on the training device from torch's global random stream."""
