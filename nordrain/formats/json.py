@@ -52,7 +52,9 @@ def _grid(dataset: xr.Dataset) -> dict[str, NDArray]:
 
 
 def _points(dataset: xr.Dataset) -> list[dict[str, object]]:
-    columns = {name: _array(dataset, name) for name in ("lat", "lon", "elevation_m")}
+    columns = {name: _array(dataset, name) for name in ("lat", "lon")}
+    # To the centimetre: a height read off the terrain has many digits that mean nothing.
+    columns["elevation_m"] = _array(dataset, "elevation_m").round(2)
     columns |= _fields(dataset, "point", ...)
     rows = zip(*columns.values(), strict=True)
     ids = dataset.variables["id"]

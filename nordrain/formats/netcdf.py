@@ -65,7 +65,6 @@ def _global_attributes(dataset: xr.Dataset) -> dict[str, object]:
         "Conventions": "CF-1.11",
         "title": "Daily precipitation: probability and amount",
         "source": f"nordrain, model {about['model']}",
-        # No time of writing, so that the same answer gives the same file.
         "history": "Written by nordrain",
         "nordrain_format_version": np.int32(FORMAT_VERSION),
         "seed": about["seed"],
@@ -121,7 +120,7 @@ def _add_grid(file: netCDF4.Dataset, grid: xr.Dataset, time_dims: Dims) -> None:
 
 def _write_tiles(variable: netCDF4.Variable, values: NDArray[np.float32]) -> None:
     """Skip the masked tiles: HDF5 gives them no room, and reads them as the fill value."""
-    *_, height, width = variable.chunking()
+    *_, height, width = map(int, variable.chunking())
     *_, ny, nx = values.shape
     for row, column in itertools.product(range(0, ny, height), range(0, nx, width)):
         window = np.s_[..., row : row + height, column : column + width]

@@ -55,7 +55,7 @@ def make_points():
         coords = {
             "lat": ("point", [60.123456789, 69.65, 55.0]),
             "lon": ("point", [24.987654321, 18.96, -3.25]),
-            "elevation_m": ("point", [1234.5, np.nan, -2.0]),
+            "elevation_m": ("point", [1234.5, np.nan, -2.100000381]),
             "id": ("point", np.array(['Tromsø "=1+1"', None, "007"], object)),
         }
         return answer({"point": 3}, coords, {}, dated)

@@ -43,7 +43,7 @@ def test_points_keep_their_order_ids_and_every_digit_of_their_places(make_points
     rows = reread(points)["points"]
     assert [row.get("id", "absent") for row in rows] == ['Tromsø "=1+1"', "absent", "007"]
     assert (rows[0]["lat"], rows[0]["lon"]) == (60.123456789, 24.987654321)
-    assert [row["elevation_m"] for row in rows] == [1234.5, None, -2]
+    assert [row["elevation_m"] for row in rows] == [1234.5, None, -2.1]
     for name in FIELDS:
         np.testing.assert_allclose([row[name] for row in rows], points[name].T, rtol=5e-4)
 

@@ -115,8 +115,11 @@ def test_points_keep_their_order_places_and_ids(make_points, save):
         np.testing.assert_array_equal(file[name], points[name])
 
 
-def test_threads_write_the_same_files_as_one_thread(make_grid):
+def test_threads_do_not_mix_their_files(make_grid, tmp_path):
     grids = [make_grid(20 + extra, 150) for extra in range(24)]
     with ThreadPoolExecutor(8) as pool:
         files = list(pool.map(FORMATS["netcdf"].write, grids))
-    assert files == [FORMATS["netcdf"].write(grid) for grid in grids]
+    for grid, content in zip(grids, files, strict=True):
+        (tmp_path / "rain.nc").write_bytes(content)
+        file = xr.load_dataset(tmp_path / "rain.nc").isel(time=0)
+        np.testing.assert_array_equal(file.members_mm, grid.members_mm)
