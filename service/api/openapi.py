@@ -1,0 +1,80 @@
+"""OpenAPI for the POST calls, whose bodies are parsed off the event loop and not by FastAPI."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from nordrain.formats import Format
+from service.api import examples, problems
+from service.api.bodies import TABLE_NAMES
+
+_FILE = {"type": "string", "format": "binary"}
+_PROBLEMS = {
+    406: "No format on offer is acceptable.",
+    413: "Past a limit. `detail` names the limit and a request that fits.",
+    415: "The body is compressed.",
+    422: "A bad value. `errors` names each row and field.",
+    503: "The queue is full. Try again after `Retry-After` seconds.",
+}
+
+
+def describe(
+    *,
+    query: type[BaseModel],
+    body: type[BaseModel],
+    bodies: Mapping[str, object],
+    answer: type[BaseModel],
+    formats: Mapping[str, Format],
+) -> dict[str, Any]:
+    """Return the arguments that document a route."""
+    files = {f.media_type: {"schema": _FILE} for f in formats.values() if f.name != "json"}
+    problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {
+        "responses": {
+            200: {"model": answer, "description": "The answer.", "content": files},
+            **{code: {"description": text, "content": problem} for code, text in _PROBLEMS.items()},
+        },
+        "openapi_extra": {
+            "parameters": _parameters(query, formats),
+            "requestBody": {"required": True, "content": _contents(body, bodies)},
+        },
+    }
+
+
+def add_problem_schema(document: dict[str, Any]) -> None:
+    """FastAPI lists only the models of `application/json` answers."""
+    schema = problems.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+    document["components"]["schemas"] |= {**schema.pop("$defs"), "Problem": schema}
+
+
+def _parameters(query: type[BaseModel], formats: Mapping[str, Format]) -> list[dict[str, Any]]:
+    f = {"type": "string", "enum": list(formats), "description": "The format. Overrides `Accept`."}
+    schemas = {"f": f} | query.model_json_schema()["properties"]
+    # Swagger UI would send a default, and so clash with the same choice in a JSON body.
+    return [
+        {
+            "name": name,
+            "in": "query",
+            "explode": False,
+            "description": schema["description"],
+            "schema": {key: schema[key] for key in schema if key not in ("default", "description")},
+        }
+        for name, schema in schemas.items()
+    ]
+
+
+def _contents(body: type[BaseModel], bodies: Mapping[str, object]) -> dict[str, Any]:
+    parts = {name: _FILE for name in TABLE_NAMES if name in body.model_fields}
+    contents: dict[str, Any] = {
+        "application/json": {
+            "schema": body.model_json_schema(),
+            "examples": {summary: {"value": value} for summary, value in bodies.items()},
+        },
+        "text/csv": {"schema": {"type": "string"}},
+        "multipart/form-data": {"schema": {"type": "object", "properties": parts}},
+    }
+    # A file alone is a whole request only where no points are needed.
+    if "points" not in parts:
+        contents["text/csv"]["examples"] = {"A gauge file": {"value": examples.GAUGE_FILE}}
+    return contents

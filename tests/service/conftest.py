@@ -1,0 +1,111 @@
+"""Real servers on loopback, around the shipped model."""
+
+import os
+import socket
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pytest
+import uvicorn
+
+from nordrain import Downscaler
+from service.api.app import create_app
+from service.settings import PREFIX, Settings
+
+PATIENCE_S = 120
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_settings_from_outside():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(PREFIX)]:
+            patch.delenv(name)
+        yield
+
+
+def _wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.005)
+
+
+@pytest.fixture
+def wait_until():
+    return _wait_until
+
+
+@contextmanager
+def _serving(downscaler, **settings):
+    app = create_app(Settings(**settings), downscaler)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        _wait_until(lambda: server.started)
+        try:
+            with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
+                client.lanes = app.state.resources.lanes
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join(PATIENCE_S)
+
+
+@pytest.fixture(scope="session")
+def shipped_model():
+    return Downscaler.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def client(shipped_model, _no_settings_from_outside):
+    """A client of a server with the default settings."""
+    with _serving(shipped_model) as client:
+        yield client
+
+
+@pytest.fixture
+def start_server(shipped_model):
+    """Start a server with other settings, or another model, and return a client of it."""
+    with ExitStack() as stack:
+        yield lambda model=shipped_model, **changed: stack.enter_context(_serving(model, **changed))
+
+
+@pytest.fixture
+def problem_of():
+    """Check that a reply is a problem document with this status, and return the document."""
+
+    def check(reply, status):
+        assert reply.status_code == status, reply.text[:500]
+        assert reply.headers["content-type"] == "application/problem+json"
+        problem = reply.json()
+        assert problem["status"] == status
+        assert problem["title"] and problem["detail"]
+        return problem
+
+    return check
+
+
+@pytest.fixture
+def observations():
+    return [
+        {"id": "a", "lat": 61.0, "lon": 25.0, "precipitation_mm": 3.2},
+        {"id": "b", "lat": 61.2, "lon": 25.3, "precipitation_mm": 0},
+        {"id": "c", "lat": 60.9, "lon": 25.5, "precipitation_mm": 7.5},
+    ]
+
+
+@pytest.fixture
+def gauge_file():
+    """The same gauges as `observations`."""
+    return b"id,lat,lon,precipitation_mm\na,61.0,25.0,3.2\nb,61.2,25.3,0\nc,60.9,25.5,7.5\n"
+
+
+@pytest.fixture
+def ask(client, observations):
+    """POST JSON to /v1/points, with three gauges and one point unless the call names others."""
+    defaults = {"observations": observations, "points": [{"lat": 61.1, "lon": 25.2}]}
+    return lambda **body: client.post("/v1/points", json=defaults | body)
