@@ -1,6 +1,5 @@
 """The ways to write an answer down: a dataset from `Downscaler` in, bytes out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -33,11 +32,8 @@ class Format:
                 f"{self.name} needs {', '.join(missing)}. "
                 "Add what is missing to fields, or leave fields out."
             )
-        return self.writer()(dataset)
-
-    def writer(self) -> "Callable[[xr.Dataset], bytes]":
         # Loaded on first use: matplotlib and HDF5 are slow to import, and most calls need neither.
-        return import_module(f"{__name__}.{self.name}").write
+        return import_module(f"{__name__}.{self.name}").write(dataset)
 
 
 FORMATS = {

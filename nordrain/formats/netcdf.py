@@ -39,7 +39,9 @@ _LAYERS = {
 
 
 def write(dataset: xr.Dataset) -> bytes:
-    # HDF5 is not thread-safe. This is the lock that xarray takes for its own reads and writes.
+    # HDF5 is not thread-safe. This is the lock that xarray takes for its own reads and writes,
+    # so values that are still on disk must be read before it is held.
+    dataset = dataset.compute()
     with NETCDF4_PYTHON_LOCK:
         file = netCDF4.Dataset("nordrain.nc", "w", memory=0)
         try:

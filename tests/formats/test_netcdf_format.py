@@ -115,6 +115,14 @@ def test_points_keep_their_order_places_and_ids(make_points, save):
         np.testing.assert_array_equal(file[name], points[name])
 
 
+def test_values_that_are_still_on_disk_can_be_written(make_grid, save, tmp_path):
+    grid = make_grid()
+    grid.to_netcdf(tmp_path / "stored.nc")
+    with xr.open_dataset(tmp_path / "stored.nc") as lazy:
+        path = save(lazy)
+    np.testing.assert_array_equal(xr.load_dataset(path).mean_mm[0], grid.mean_mm)
+
+
 def test_threads_do_not_mix_their_files(make_grid, tmp_path):
     grids = [make_grid(20 + extra, 150) for extra in range(24)]
     with ThreadPoolExecutor(8) as pool:

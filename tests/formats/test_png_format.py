@@ -132,7 +132,7 @@ def test_any_shape_fits_the_page_undistorted(make_grid, ny, nx, resolution_km, w
     grid = make_grid(ny, nx, resolution_km=resolution_km, west_km=west_km, north_km=north_km)
     picture = Picture(grid.assign_attrs(credits=["A long credit to a national service"] * 12))
     assert picture.image.width == WIDTH_PX
-    assert 0.5 < picture.image.height / WIDTH_PX < 1.25
+    assert 0.5 < picture.image.height / WIDTH_PX < 1.35
     drawn, page = picture.figure.get_tightbbox(), picture.figure.bbox_inches
     assert page.contains(*drawn.min) and page.contains(*drawn.max)
     origin, corner = picture.figure.axes[AMOUNT_PANEL].transData.transform([(0, 0), (1, 1)])

@@ -97,7 +97,7 @@ def draw(grid: xr.Dataset) -> Figure:
 
 def _lay_out(covered: View) -> _Layout:
     """Stack the panels of a wide map, else set them side by side. A sliver gets surroundings."""
-    columns, aspect_range = (1, (0.2, 0.45)) if covered.aspect < 0.45 else (2, (0.45, 1.7))
+    columns, aspect_range = (1, (0.2, 0.45)) if covered.aspect < 0.45 else (2, (0.45, 2.0))
     width_px = (WIDTH_PX - _MARGIN_PX) // columns - _MARGIN_PX
     height_px = round(width_px * np.clip(covered.aspect, *aspect_range))
     row_px = _PANEL_TITLE_PX + height_px + _COLOUR_KEY_PX

@@ -68,17 +68,16 @@ def draw_gauges(probability: Axes, amount: Axes, xy_km: Floats, amount_mm: Float
     wet = amount_mm > 0
     (dry_x, dry_y), (wet_x, wet_y) = xy_km[~wet].T, xy_km[wet].T
     small = (0.6 * size_pt) ** 2
+    colours = scales.AMOUNT.paint(amount_mm[wet])
+    # Marks are drawn twice: first in a broad white line, to set it off from the darkest classes.
     for axes in (probability, amount):
-        axes.scatter(
-            dry_x, dry_y, small, scales.DRY_GAUGE, marker="x", lw=0.17 * size_pt, zorder=GAUGES
-        )
+        for ink, width in (("white", 0.35), (scales.DRY_GAUGE, 0.17)):
+            axes.scatter(dry_x, dry_y, small, ink, marker="x", lw=width * size_pt, zorder=GAUGES)
+    for ink, width in (("white", 0.35), (scales.INK, 0.1)):
+        amount.scatter(wet_x, wet_y, size_pt**2, colours, ec=ink, lw=width * size_pt, zorder=GAUGES)
     probability.scatter(
         wet_x, wet_y, small, "white", ec=scales.INK, lw=0.1 * size_pt, zorder=GAUGES
     )
-    colours = scales.AMOUNT.paint(amount_mm[wet])
-    # A white ring sets the dots off from the darkest classes.
-    for edge, width_pt in (("white", 0.35 * size_pt), (scales.INK, 0.1 * size_pt)):
-        amount.scatter(wet_x, wet_y, size_pt**2, colours, ec=edge, lw=width_pt, zorder=GAUGES)
     if wet.sum() <= _MOST_LABELS:
         _print_readings(amount, xy_km[wet], amount_mm[wet])
 
