@@ -44,9 +44,9 @@ def draw_background(tasks: Tasks) -> Float[Tensor, "task point 3"]:
         return draws.field(xy_km, draws.log_uniform(12, 200), draws.uniform(0.4, 1.2))
 
     typical = (root.square().sum(1, keepdim=True) / known.sum(1, keepdim=True).clamp(min=1)).sqrt()
-    poor = draws.normal(0, 0.45).exp() * torch.where(draws.chance(0.04), 3, 1)
-    forecast = blurred * (draws.normal(0, 0.15) + 0.17 * poor * error()).exp()
-    forecast += (0.15 + 0.17 * typical) * poor * (error() + draws.normal(0.1, 0.5))
+    poor = draws.normal(0.1, 0.45).exp() * torch.where(draws.chance(0.04), 3, 1)
+    forecast = blurred * (draws.normal(-0.05, 0.17) + 0.17 * poor * error()).exp()
+    forecast += (0.15 + 0.17 * typical) * poor * (error() + draws.normal(-0.1, 0.5))
     amount_mm = forecast.clamp(min=0).square().clamp(max=HEAVIEST_MM)
     amount_mm = (amount_mm * (amount_mm >= 0.1)).masked_fill(~present, torch.nan)
     return torch.cat([xy_km, amount_mm[..., None]], dim=-1)

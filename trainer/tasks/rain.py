@@ -31,31 +31,33 @@ def draw_rain_mm(
 
     A day lies between frontal rain, which is smooth, and showers, which are patchy and skewed.
     """
-    showery = draws.uniform() ** 2
     # Rain lies in bands along its track.
     stretch = draws.log_uniform(1, 1.9) ** torch.tensor([1, -1], device=draws.device)
     banded_km = places[..., :2] @ draws.rotation() * stretch[:, None]
     front = draws.field(banded_km, draws.log_uniform(70, 500), draws.uniform(0.7, 1.8))
     patches = draws.field(banded_km, draws.log_uniform(10, 60), draws.uniform(0.5, 1.3))
     cells = draws.field(banded_km, draws.log_uniform(3, 25), draws.uniform(0.5, 1.3))
+    # Showers keep to one part of the weather system.
+    unrest = draws.field(banded_km, draws.log_uniform(60, 300), 2.0)
+    showery = (draws.normal(-1, 1.5) + unrest).sigmoid()
     lift = _lift(draws, terrain, frame, places) * (1 - 0.6 * showery)
 
-    wetness = draws.normal(0.2, 1.15) + front + 0.7 * lift
-    wetness += patches * (0.12 + 0.5 * showery) * draws.normal(0, 0.35).exp()
+    wetness = draws.normal(0.1, 1.15) + front + 0.7 * lift
+    wetness += patches * (0.13 + 0.55 * showery) * draws.normal(0, 0.35).exp()
     # A soft edge gives the wide fringe of drizzle that real rain has.
     edge = draws.log_uniform(0.08, 0.35)
     amount = (edge * functional.softplus(wetness / edge)) ** draws.uniform(1.2, 2.0)
-    roughness = (0.08 + 0.65 * showery) * draws.normal(0, 0.3).exp()
+    roughness = (0.09 + 0.7 * showery) * draws.normal(0, 0.3).exp()
     amount *= (roughness * cells - roughness**2 / 2 + 0.5 * lift).exp()
-    intensity_mm = draws.normal(0.85, 0.8).exp()
-    intensity_mm *= torch.where(draws.chance(0.04), draws.log_uniform(3, 25), 1)
+    intensity_mm = draws.normal(0.8, 0.7).exp()
+    intensity_mm *= torch.where(draws.chance(0.03), draws.log_uniform(3, 20), 1)
     return (intensity_mm * amount).clamp(max=HEAVIEST_MM)
 
 
 def read_off_mm(draws: Draws, rain_mm: Float[Tensor, "task place"]) -> Float[Tensor, "task place"]:
     """Add catch errors, dew, missed readings and rounding."""
     size = rain_mm.shape[1]
-    sloppy = draws.normal(0, 0.45).exp()
+    sloppy = draws.normal(0.1, 0.45).exp()
     heavy_tailed = draws.normal(each=size) * draws.normal(0, 0.45, size).exp()
     # The error's share falls as the amount grows, which a noise in the cube root gives.
     catch = rain_mm ** (1 / 3)
