@@ -1,0 +1,1 @@
+"""Data from outside, and the archive that it fills."""
