@@ -2,13 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable
+APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
-.PHONY: run test lint install install-test install-lint install-benchmark install-assets
+.PHONY: run test lint redis-server
+.PHONY: install install-test install-lint install-benchmark install-assets
 
 run: install
 	$(BIN)/nordrain serve
 
-test: install-test
+test: install-test redis-server
 	$(BIN)/pytest
 
 lint: install-lint
@@ -16,6 +18,12 @@ lint: install-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests start their own Redis. Without the program they skip, or fail if CI is set.
+redis-server:
+	@command -v redis-server >/dev/null \
+	|| { $(APT) update && $(APT) install --yes --no-install-recommends redis-server; } \
+	|| echo "Could not install redis-server. Put it on the PATH to run the tests of Redis."
 
 install: .venv/installed
 install-test install-lint install-benchmark install-assets: install-%: .venv/installed-%

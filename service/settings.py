@@ -1,9 +1,18 @@
 """Every setting, read from `NORDRAIN_*` environment variables."""
 
 from dataclasses import fields
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, FilePath, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    Field,
+    FilePath,
+    NonNegativeInt,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from nordrain.errors import NordrainError
@@ -20,6 +29,9 @@ class Settings(BaseSettings):
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65_535)] = 8000
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("~/.local/share/nordrain")
+    redis_url: SecretStr | None = None
 
     model_path: FilePath | None = None
     terrain_path: FilePath | None = None

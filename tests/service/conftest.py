@@ -1,6 +1,5 @@
 """Real servers on loopback, around the shipped model."""
 
-import os
 import socket
 import threading
 import time
@@ -12,17 +11,9 @@ import uvicorn
 
 from nordrain import Downscaler
 from service.api.app import create_app
-from service.settings import PREFIX, Settings
+from service.settings import Settings
 
 PATIENCE_S = 120
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _no_settings_from_outside():
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(PREFIX)]:
-            patch.delenv(name)
-        yield
 
 
 def _wait_until(condition):

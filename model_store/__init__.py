@@ -1,0 +1,1 @@
+"""Versions of trained models: publish, promote, roll back."""

@@ -1,0 +1,33 @@
+"""The `nordrain` command. Each group of commands has a file, and is added here.
+
+Each command imports what it needs when it runs, so that `--help` waits for none of it.
+"""
+
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from service.cli import predict, serve, train
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serve.serve)
+app.command()(predict.predict)
+app.command()(predict.example)
+app.command()(train.train)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"nordrain {metadata.version('nordrain')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Rain gauges in, calibrated rain maps out. Settings are NORDRAIN_* variables."""
