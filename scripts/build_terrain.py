@@ -71,12 +71,17 @@ def read_etopo(path: Path) -> tuple[np.ndarray, Affine]:
     return north_of_limit, place * Affine.translation(*ETOPO_SHIFT)
 
 
+def onto_europe(height_m: np.ndarray, place: Affine) -> np.ndarray:
+    rows, columns = height_m.shape
+    with rasterio.MemoryFile() as file:
+        with file.open("GTiff", columns, rows, 1, "EPSG:4326", place, "float32") as raster:
+            raster.write(height_m.clip(0), 1)  # both sources hold the sea as negative values
+        with file.open() as raster:
+            return warp(raster, raster.crs, HEIGHT_EXTENT_KM, HEIGHT_SPACING_KM)
+
+
 def build_heights(eurodem: Path, etopo: Path) -> None:
-    fine_m, coarse_m = (
-        # Both hold the sea as negative values.
-        warp(values.clip(0).astype("f4"), HEIGHT_EXTENT_KM, HEIGHT_SPACING_KM, place, "EPSG:4326")
-        for values, place in (read_eurodem(eurodem), read_etopo(etopo))
-    )
+    fine_m, coarse_m = onto_europe(*read_eurodem(eurodem)), onto_europe(*read_etopo(etopo))
     height_m = np.where(np.isnan(fine_m), coarse_m, fine_m)
     x_km, y_km = (
         np.arange(low, high, HEIGHT_SPACING_KM) + HEIGHT_SPACING_KM / 2

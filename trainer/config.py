@@ -79,7 +79,8 @@ def load_config(path_or_name: str | Path, **overrides: Any) -> TrainConfig:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         table["model"] = ModelConfig(**table.get("model", {}))
         table["packs"] = [PackConfig(**pack) for pack in table.get("packs", [])]
-        return TrainConfig(**{"name": path.stem} | table | given)
+        table.setdefault("name", path.stem)
+        return TrainConfig(**table | given)
     except OSError as error:
         raise InvalidInput(
             f"The config {path} cannot be read: {error.strerror}. "

@@ -46,7 +46,7 @@ class Data:
             skip = 0
 
     def validation_sets(self) -> dict[str, Tasks]:
-        """Return the same tasks in every run of a size: simulated, and each pack's held-out part."""
+        """Return fixed tasks: simulated ones, and each pack's held-out part."""
         torch.manual_seed(VALIDATION_SEED)
         draws = Draws(self.tasks_per_step * self.config.validation_steps, self.device)
         sets = {"simulated": self.simulator.draw(draws)}

@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -44,7 +45,7 @@ class Run:
         half_km = torch.full((2,), config.crop_km / 2 - 1)
         self.crop: Lattice = self.model.core_around(-half_km, half_km)
 
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in self.model.parameters() if p.ndim == 4]},
             {"params": [p for p in self.model.parameters() if p.ndim != 4], "weight_decay": 0.0},
         ]

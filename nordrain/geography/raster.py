@@ -9,8 +9,9 @@ import rasterio
 import torch
 from numpy.typing import NDArray
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.transform import Affine, from_origin
-from rasterio.warp import Resampling, reproject, transform_bounds
+from rasterio.transform import Affine
+from rasterio.vrt import WarpedVRT
+from rasterio.warp import Resampling, transform_bounds
 
 from nordrain.errors import InvalidInput
 from nordrain.geography import land, projection
@@ -22,26 +23,23 @@ Extent = tuple[int, int, int, int]
 
 
 def warp(
-    source: NDArray[np.float32] | rasterio.Band,
-    extent_km: Extent,
-    spacing_km: int,
-    transform: Affine,
-    crs: object,
+    raster: rasterio.DatasetReader, crs: object, extent_km: Extent, spacing_km: int
 ) -> NDArray[np.float32]:
-    """Resample onto EPSG:3035, south first. Cells that the source lacks are NaN."""
+    """Resample onto EPSG:3035, south first. Cells that the raster lacks are NaN."""
     west, south, east, north = extent_km
-    result = np.full(((north - south) // spacing_km, (east - west) // spacing_km), np.nan, "f4")
-    reproject(
-        source,
-        result,
-        src_transform=transform,
+    with WarpedVRT(
+        raster,
         src_crs=crs,
-        dst_transform=from_origin(west * 1000, north * 1000, spacing_km * 1000, spacing_km * 1000),
-        dst_crs=projection.CRS,
-        dst_nodata=np.nan,
+        crs=projection.CRS,
+        transform=Affine(spacing_km * 1000, 0, west * 1000, 0, -spacing_km * 1000, north * 1000),
+        width=(east - west) // spacing_km,
+        height=(north - south) // spacing_km,
+        dtype="float32",
+        nodata=np.nan,
         resampling=Resampling.bilinear,
-    )
-    return result[::-1]
+        tolerance=0.01,
+    ) as warped:
+        return warped.read(1)[::-1] * raster.scales[0] + raster.offsets[0]
 
 
 def read_terrain(path: Path) -> Terrain:
@@ -59,13 +57,12 @@ def read_terrain(path: Path) -> Terrain:
             extent_km = _extent_km(raster.bounds, crs)
             if extent_km[0] >= extent_km[2] or extent_km[1] >= extent_km[3]:
                 raise InvalidInput(f"The terrain file {path} lies outside Europe.")
-            height_m = warp(rasterio.band(raster, 1), extent_km, 1, raster.transform, crs)
-            height_m = height_m * raster.scales[0] + raster.offsets[0]
+            height_m = warp(raster, crs, extent_km, 1)
     except RasterioError as error:
         raise InvalidInput(f"The terrain file {path} cannot be read: {error}") from error
 
     west, south, east, north = extent_km
-    is_land = land.is_land(np.arange(west, east) + 0.5, np.arange(south, north) + 0.5)
+    is_land = land.is_land(np.r_[west:east] + 0.5, np.r_[south:north] + 0.5)
     if (np.abs(height_m[is_land]) > HIGHEST_M).any():
         raise InvalidInput(
             f"The terrain file {path} has heights beyond {HIGHEST_M} m. "

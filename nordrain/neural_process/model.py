@@ -17,6 +17,7 @@ from nordrain.neural_process.latent import LocalisedLatent
 from nordrain.neural_process.lattice import Lattice, Stencil, as_table
 from nordrain.neural_process.near_field import Messages, NearField
 from nordrain.neural_process.neighbours import Neighbours
+from nordrain.neural_process.pointwise import Pointwise
 from nordrain.neural_process.set_conv import SetConv
 from nordrain.neural_process.unet import UNet
 
@@ -78,9 +79,9 @@ class CorrConvNP(nn.Module):
 
         self.set_conv = SetConv(value_counts, levels=len(config.channels))
         self.unet = UNet(self.set_conv.channels, config.channels, config.up_blocks)
-        self.to_deterministic = nn.Linear(features, width)
-        self.to_linear = nn.Linear(features, 6)
-        self.to_latent = nn.Linear(features, config.latent_channels)
+        self.to_deterministic = Pointwise(features, width)
+        self.to_linear = Pointwise(features, 6)
+        self.to_latent = Pointwise(features, config.latent_channels)
         self.near_field = NearField(
             features + inputs.VALUE_COUNTS["gauges"],
             width,
@@ -89,7 +90,7 @@ class CorrConvNP(nn.Module):
         )
         self.from_height = nn.Linear(inputs.HEIGHT_VALUES, width, bias=False)
         self.marginal_head = nn.Sequential(
-            nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, 3)
+            Pointwise(width, width), nn.ReLU(inplace=True), Pointwise(width, 3)
         )
         self.latent = LocalisedLatent(config.latent_scales_km)
         self.to_loadings = nn.Sequential(
@@ -142,7 +143,7 @@ class CorrConvNP(nn.Module):
         base, slope, around_m = stencil.gather(encoding.linear).split(3, dim=1)
         heights = inputs.height_values(targets.height_m.flatten(), around_m[:, 0].detach())
         hidden = stencil.gather(encoding.deterministic)
-        hidden = hidden + self.near_field(encoding.messages, stencil, targets.xyz_km)
+        hidden += self.near_field(encoding.messages, stencil, targets.xyz_km)
         hidden = hidden.addmm_(heights, self.from_height.weight.T).relu_()
 
         raw = self.marginal_head(hidden).T.contiguous()

@@ -23,7 +23,7 @@ class Messages:
     neighbours: Neighbours
     xyz_km: Float[Tensor, "3 source"]
     strength: Float[Tensor, "kernel source"]
-    content: Float[Tensor, "kernel source channel"]
+    content: Float[Tensor, "source*kernel channel"]
 
 
 class NearField(nn.Module):
@@ -50,9 +50,9 @@ class NearField(nn.Module):
         xyz_km: Float[Tensor, "3 source"],
         features: Float[Tensor, "source input"],
     ) -> Messages:
-        composed = self.compose(features).unflatten(1, (len(self.log_scale_km), -1)).transpose(0, 1)
-        strength = (2 + 3 * composed[..., 0].tanh()).exp()
-        return Messages(neighbours, xyz_km, strength, composed[..., 1:].contiguous())
+        composed = self.compose(features).unflatten(1, (len(self.log_scale_km), -1))
+        strength = (2 + 3 * composed[..., 0].T.contiguous().tanh()).exp()
+        return Messages(neighbours, xyz_km, strength, composed[..., 1:].flatten(0, 1))
 
     def forward(
         self, messages: Messages, targets: Stencil, xyz_km: Float[Tensor, "3 target"]
@@ -68,16 +68,16 @@ class NearField(nn.Module):
         apart_km2 = flat_km2 + up.nan_to_num_() * (2 * self.log_height_stretch).exp()
         kernels = taper / (1 + apart_km2 * (-2 * self.log_scale_km).exp()).square()
 
-        heard = []
-        for kernel, strength, content in zip(
-            kernels, messages.strength, messages.content, strict=True
-        ):
+        shares = []
+        for kernel, strength in zip(kernels, messages.strength, strict=True):
             weight = kernel * strength.index_select(0, source)
             total = weight.new_ones(len(offsets)).index_add(0, target, weight)
-            share = weight / total.index_select(0, target)
-            heard.append(
-                functional.embedding_bag(
-                    source, content, offsets, mode="sum", per_sample_weights=share
-                )
-            )
-        return sum(heard[1:], heard[0])
+            shares.append(weight / total.index_select(0, target))
+        count = len(kernels)
+        return functional.embedding_bag(
+            torch.stack([source * count + kernel for kernel in range(count)], dim=1).flatten(),
+            messages.content,
+            offsets * count,
+            mode="sum",
+            per_sample_weights=torch.stack(shares, dim=1).flatten(),
+        )

@@ -16,13 +16,13 @@ def _conv(inputs: int, outputs: int, size: int = 1) -> nn.Conv2d:
 class ResidualBlock(nn.Module):
     REACH = 2
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, size: int = 3) -> None:
         super().__init__()
-        self.first, self.second = _conv(channels, channels, 3), _conv(channels, channels, 3)
+        self.first, self.second = _conv(channels, channels, size), _conv(channels, channels, size)
         nn.init.zeros_(self.second.weight)
 
     def forward(self, image: Tensor) -> Tensor:
-        return self.second(functional.silu(self.first(image))).add_(image)
+        return self.second(functional.silu(self.first(image), inplace=True)).add_(image)
 
 
 class UNet(nn.Module):
@@ -35,7 +35,10 @@ class UNet(nn.Module):
         super().__init__()
         self.up_blocks = up_blocks
         self.embed = nn.ModuleList(map(_conv, inputs, channels))
-        self.down = nn.ModuleList(map(ResidualBlock, channels))
+        # On the way down the finest level spans all the padding, where 3 x 3 would cost the most.
+        self.down = nn.ModuleList(
+            [ResidualBlock(channels[0], 1), *map(ResidualBlock, channels[1:])]
+        )
         self.coarsen = nn.ModuleList(
             nn.Conv2d(fine, coarse, 2, stride=2, bias=False) for fine, coarse in pairwise(channels)
         )

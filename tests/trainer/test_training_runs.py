@@ -1,0 +1,104 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+import torch
+
+from nordrain import Downscaler, InvalidInput
+from nordrain.neural_process.weights import load_weights
+from trainer.config import load_config
+from trainer.loop import train
+
+TINY = """
+steps = 40
+crop_km = 128
+device = "cpu"
+validations = 4
+validation_steps = 4
+checkpoint_seconds = 0
+cpu_learning_rate = 0.01
+[model]
+channels = [8, 8]
+up_blocks = [1]
+"""
+# Runs `python -m trainer` as on a machine that has none of the service's dependencies.
+BARE = """
+import runpy, sys
+absent = "pandas pydantic pyproj scipy xarray netCDF4 zarr rasterio jaxtyping typer tqdm"
+sys.modules.update(dict.fromkeys(absent.split()))
+runpy.run_module("trainer", run_name="__main__")
+"""
+
+
+@pytest.fixture(scope="module")
+def config_path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("config") / "tiny.toml"
+    path.write_text(TINY)
+    return path
+
+
+def start(config_path, out):
+    command = [sys.executable, "-c", BARE, config_path, "--out", out]
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.fixture(scope="module")
+def unbroken(config_path, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    with start(config_path, out) as run:
+        assert run.wait() == 0, run.stderr.read()
+    return out
+
+
+def test_a_run_on_a_bare_machine_learns_and_its_weights_serve(unbroken):
+    curves = pd.read_csv(unbroken / "curves.csv")
+    assert curves.step.tolist() == [10, 20, 30, 40]
+    assert curves.nll.iloc[-1] < curves.nll.iloc[0]
+    gauges = pd.DataFrame({"lat": [60.0], "lon": [10.0], "precipitation_mm": [3.0]})
+    answer = Downscaler.load(unbroken / "model.safetensors").points(gauges, gauges)
+    assert answer.model.startswith("tiny-")
+    assert answer.mean_mm[0] > 0
+
+
+def test_a_killed_run_resumes_to_the_same_weights(config_path, unbroken, tmp_path):
+    with start(config_path, tmp_path) as run:
+        while not (tmp_path / "curves.csv").exists() and run.poll() is None:
+            time.sleep(0.005)
+        run.kill()
+        assert run.wait() == -signal.SIGKILL
+    with start(config_path, tmp_path) as run:
+        assert "from step 0" not in run.communicate()[1]
+    resumed, whole = (load_weights(out / "model.safetensors") for out in (tmp_path, unbroken))
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
+
+
+def test_a_time_budget_replaces_the_steps_and_stages_add_up(config_path, unbroken, tmp_path):
+    start_from = str(unbroken / "model.safetensors")
+    path = train(load_config(config_path, minutes=1e-6, out=tmp_path, start_from=start_from))
+    assert [stage["steps"] for stage in load_weights(path).provenance.stages] == [40, 1]
+
+
+def test_another_runs_checkpoint_is_not_taken_over(config_path, unbroken):
+    with pytest.raises(InvalidInput, match="other settings"):
+        train(load_config(config_path, out=unbroken, seed=5))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("stpes = 3", "stpes"),
+        ("seed = 1", "budget"),
+        ("steps = ", "not valid"),
+        ("steps = 1\nreal_share = 0.5", "needs a pack"),
+        ("steps = 1\n[model]\nchannels = [8]", "up_blocks"),
+    ],
+)
+def test_a_bad_config_is_refused_with_its_cause(tmp_path, text, cause):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(InvalidInput, match=cause):
+        load_config(tmp_path / "bad.toml")
