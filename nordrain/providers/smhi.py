@@ -1,0 +1,118 @@
+"""SMHI's parameter 5, daily precipitation, which names a day by its start."""
+
+import csv
+import datetime as dt
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from nordrain.errors import InvalidInput
+from nordrain.providers.days import DAY, Span
+from nordrain.providers.positions import FOREVER, Position, Stay, position_on
+from nordrain.providers.reading import Reading, quality_flags, read_rows
+from nordrain.providers.values import Json, as_moment, json_document, readable
+
+PARAMETER = "5"
+REJECTED = "R"
+"""Y is kept. It stands for unchecked as well as suspect, and most recent days have it."""
+
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_COLUMNS = ["Representativt dygn", "Nederbördsmängd", "Kvalitet"]
+
+
+@dataclass(frozen=True)
+class Station:
+    id: str
+    opened: dt.datetime
+    closed: dt.datetime
+
+
+def parse_stations(content: bytes) -> list[Station]:
+    """Read the list of every station that has ever measured the parameter."""
+
+    def station(row: Json) -> Station:
+        closed = FOREVER if row.get("active") else _moment(row["to"])
+        return Station(str(int(row["id"])), _moment(row["from"]), closed)
+
+    rows = json_document(content, "station", "SMHI's list of stations")["station"]
+    return list(readable(rows, station))
+
+
+def parse_json(content: bytes, span: Span) -> list[Reading]:
+    """Read the days of `span` from one station's `data.json`."""
+    kind = "SMHI's daily precipitation"
+    document = json_document(content, "value", kind)
+    match document:
+        case {"parameter": {"key": key}, "station": {"key": station}, "position": [*positions]}:
+            if str(key) != PARAMETER:
+                raise InvalidInput(f"This is not {kind}: its parameter is not {PARAMETER}.")
+        case _:
+            raise InvalidInput(f"This is not {kind}: it names no parameter, station or position.")
+
+    def stay(row: Json) -> Stay:
+        # The station's own "height" is that of the gauge above the ground.
+        position = Position.of(row["latitude"], row["longitude"], row.get("height"))
+        return Stay(_moment(row["from"]), _moment(row["to"]), position)
+
+    rows = (
+        [row.get("ref"), row.get("value"), row.get("quality")] if isinstance(row, dict) else []
+        for row in document["value"]
+    )
+    return _readings(str(station), list(readable(positions, stay)), rows, span)
+
+
+def parse_csv(content: bytes, span: Span) -> list[Reading]:
+    """Read the days of `span` from one station's `data.csv`: blocks about it, then its values."""
+    # Files can start with two byte-order marks, and a stray quote must not swallow later rows.
+    lines = content.decode(errors="replace").lstrip("\ufeff").splitlines()
+    rows = csv.reader(lines, delimiter=";", quoting=csv.QUOTE_NONE)
+    station: str | None = None
+    stays: list[Stay] = []
+    try:
+        for row in rows:
+            if row[:1] == ["Stationsnamn"]:
+                station = next(readable(takewhile(any, rows), lambda cells: cells[1]), None)
+            elif row[:1] == ["Tidsperiod (fr.o.m)"]:
+                stays = list(readable(takewhile(any, rows), _csv_stay))
+            elif row[2:5] == _COLUMNS and station:
+                return _readings(station, stays, (row[2:5] for row in rows if any(row[:5])), span)
+    except csv.Error:
+        pass  # Binary junk, with a cell past the reader's limit.
+    raise InvalidInput(
+        "This is not SMHI's daily precipitation: it lacks a station, "
+        f"or the columns {', '.join(_COLUMNS)}."
+    )
+
+
+def _csv_stay(row: Sequence[str]) -> Stay:
+    start, end, height_m, lat, lon = row[:5]
+    return Stay(as_moment(start), as_moment(end), Position.of(lat, lon, height_m))
+
+
+def _moment(epoch_ms: float) -> dt.datetime:
+    return _EPOCH + dt.timedelta(milliseconds=epoch_ms)
+
+
+def _readings(
+    station: str, stays: Sequence[Stay], rows: Iterable[Sequence[object]], span: Span
+) -> list[Reading]:
+    """Turn rows of label, value and quality into readings, and the gaps into missing ones."""
+    dates: set[dt.date] = set()
+
+    def parse(row: Sequence[object]) -> Iterator[Reading]:
+        label, value, quality = row
+        date = dt.date.fromisoformat(str(label)) + DAY
+        dates.add(date)
+        if date in span:
+            reading = Reading(station, date, None, position_on(stays, date), quality_flags(quality))
+            if quality == REJECTED:
+                yield reading.dropped(f"SMHI rejects {value!s:.20} mm")
+            else:
+                yield reading.with_amount(value)
+
+    readings = list(read_rows(rows, parse, station))
+    if not dates:
+        return readings
+    # SMHI withdraws a value by leaving its row out, so a gap inside the series is news too.
+    covered = Span(max(min(dates), span.first), min(max(dates), span.last))
+    return readings + [Reading(station, date) for date in covered if date not in dates]
