@@ -52,6 +52,11 @@ class Choices(BaseModel):
     on_invalid: Literal["raise", "drop"] = Field(
         "raise", description="Refuse a bad row, or drop it and list it in `warnings`."
     )
+    model: str | None = Field(
+        None,
+        max_length=200,
+        description="A version, as answers name it, or `shipped`. By default, the current one.",
+    )
 
 
 class GridChoices(Choices):

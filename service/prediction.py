@@ -74,23 +74,12 @@ class Plan:
         return Answer(self.format.write(dataset), dataset.attrs["warnings"])
 
     def _predict(self, downscaler: "Downscaler") -> "xr.Dataset":
-        arguments = self.choices.model_dump()
+        arguments = self.choices.model_dump(exclude={"model"})
         arguments.update(fields=self.options.fields, background=self.background)
         if isinstance(self.places, Points):
             return downscaler.points(self.gauges, self.places, **arguments)
         arguments["resolution_km"] = self.places.resolution_km
         return downscaler.grid(self.gauges, **arguments)
-
-
-def load_downscaler(settings: Settings) -> "Downscaler":
-    from nordrain.downscaler import Downscaler  # after planning, so that bad input fails at once
-
-    return Downscaler.load(
-        settings.model_path,
-        terrain=settings.terrain_path,
-        limits=settings.limits,
-        device=settings.device,
-    )
 
 
 def plan_points(tables: Tables, choices: Choices, format: Format, settings: Settings) -> Plan:

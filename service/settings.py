@@ -1,8 +1,10 @@
 """Every setting, read from `NORDRAIN_*` environment variables."""
 
 from dataclasses import fields
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import unquote, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -17,23 +19,42 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from nordrain.errors import NordrainError
 from nordrain.limits import Limits
+from service.setting_types import ApiKeys, Origins, Rate, RedisUrl
 
 PREFIX = "NORDRAIN_"
 
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
 
 class Settings(BaseSettings):
-    """Described in docs/settings.md."""
+    """Described in docs/settings.md. A SecretStr is kept out of errors and logs."""
 
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65_535)] = 8000
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["auto", "json", "text"] = "auto"
+
+    api_keys: ApiKeys = ()
+    allow_anonymous: bool = False
+    published_host: str | None = None
+    cors_origins: Origins = ()
+    rate_limit: Rate | None = None
 
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Path("~/.local/share/nordrain")
-    redis_url: SecretStr | None = None
+    redis_url: RedisUrl | None = None
+    redis_timeout_s: Seconds = 0.25
+
+    cache_lifetime_s: Annotated[int, Field(ge=0, le=86_400)] = 600
+    cache_bytes: PositiveInt = 128_000_000
+    cache_entry_bytes: PositiveInt = 8_000_000
 
     model_path: FilePath | None = None
+    model_poll_s: Seconds = 2
+    max_loaded_models: PositiveInt = 4
     terrain_path: FilePath | None = None
     device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")] | None = None
 
@@ -46,6 +67,8 @@ class Settings(BaseSettings):
     max_json_values: PositiveInt = 10_000_000
     default_json_cells: PositiveInt = 250_000
     max_body_bytes: PositiveInt = 40_000_000
+    max_upload_bytes: PositiveInt = 200_000_000
+    upload_timeout_s: Seconds = 120
 
     small_body_bytes: PositiveInt = 1_000_000
     small_values: PositiveInt = 250_000
@@ -59,6 +82,24 @@ class Settings(BaseSettings):
         """The limits that the library enforces."""
         return Limits(**{limit.name: getattr(self, limit.name) for limit in fields(Limits)})
 
+    @property
+    def secrets(self) -> set[str]:
+        """The texts that no log may hold."""
+        values = [*dict(self).values(), *self.api_keys]
+        texts = {value.get_secret_value() for value in values if isinstance(value, SecretStr)}
+        if self.redis_url and (password := urlsplit(self.redis_url.get_secret_value()).password):
+            texts |= {password, unquote(password)}
+        return texts - {""}
+
+    def check_exposure(self) -> None:
+        """Refuse to open the service to a network by accident."""
+        host = self.published_host or self.host
+        if not (self.api_keys or self.allow_anonymous or _is_loopback(host)):
+            raise NordrainError(
+                f"On {host}, other machines could use this service without a key. "
+                f"Set {PREFIX}API_KEYS, or {PREFIX}ALLOW_ANONYMOUS=true to let anyone in."
+            )
+
 
 def load_settings(**overrides: Any) -> Settings:
     """Read the environment. An override wins over its variable, unless it is None."""
@@ -69,4 +110,14 @@ def load_settings(**overrides: Any) -> Settings:
         first = error.errors()[0]
         name = str(first["loc"][0])
         source = f"--{name}" if name in given else PREFIX + name.upper()
-        raise NordrainError(f"{source} is {first['input']!r}. {first['msg']}.") from None
+        is_secret = SecretStr.__name__ in str(Settings.model_fields[name].annotation)
+        value = "not usable" if is_secret else repr(first["input"])
+        cure = first["msg"].removeprefix("Value error, ")
+        raise NordrainError(f"{source} is {value}. {cure}.") from None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"

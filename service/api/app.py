@@ -1,26 +1,31 @@
 """Puts the service together, and runs it."""
 
-import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import FastAPI
-from starlette.middleware.gzip import GZipMiddleware
+from fastapi import Depends, FastAPI, Response
+from fastapi.responses import RedirectResponse
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from nordrain.downscaler import Downscaler
 from nordrain.errors import TooLarge
 from nordrain.fields import QUANTITY
 from nordrain.formats import FORMATS
-from service.api import examples, problems
-from service.api.lanes import Lanes
+from service.api import access, examples, monitoring, problems, routes
+from service.api.cache import software_digest
 from service.api.lingering import LingeringMiddleware
+from service.api.observing import REQUEST_ID, ObservingMiddleware
 from service.api.openapi import add_problem_schema
-from service.api.routes import Resources, router
+from service.api.resources import Resources
 from service.choices import GridChoices
-from service.prediction import Tables, load_downscaler, plan_grid
+from service.models import Models
+from service.prediction import Tables, plan_grid
 from service.settings import Settings
+
+# Floats gain little from gzip, and a Nordic grid would wait half a second for it.
+NOT_GZIPPED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, FORMATS["netcdf"].media_type)
 
 DESCRIPTION = f"""Rain gauges in, calibrated rain maps out.
 
@@ -30,35 +35,46 @@ Each POST takes JSON, a gauge file as the body, or an upload. Options go in the 
 """
 
 
-def create_app(settings: Settings, downscaler: Downscaler) -> FastAPI:
-    lanes = Lanes(settings)
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        lanes.close()
-
+def create_app(settings: Settings, models: Models) -> FastAPI:
+    resources = Resources(settings, models)
     app = FastAPI(
         title="nordrain",
         version=version("nordrain"),
         description=DESCRIPTION,
         redoc_url=None,
-        lifespan=lifespan,
+        lifespan=lambda app: resources.running(),
         # These logs would record the messages of exceptions, which may quote observations.
         telemetry={"logs": False},
     )
-    app.state.resources = Resources(settings, downscaler, lanes)
-    app.include_router(router)
+    app.state.resources = resources
+    app.include_router(routes.router, dependencies=[Depends(access.limit_rate)])
+    app.include_router(monitoring.router)
+    app.add_api_route("/", _home, include_in_schema=False)
+
+    # Innermost first, so that errors too carry the CORS headers and a request id.
     problems.install(app)
-    # It leaves PNG alone, and compresses large bodies in a thread.
-    app.add_middleware(GZipMiddleware, compresslevel=1)
+    app.add_middleware(GZipMiddleware, compresslevel=1, exclude_content_types=NOT_GZIPPED)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "X-API-Key"],
+            expose_headers=["Content-Disposition", "Retry-After", REQUEST_ID, routes.CACHE_STATUS],
+        )
+    app.add_middleware(ObservingMiddleware, resources.metrics)
     app.add_middleware(LingeringMiddleware)
     add_problem_schema(app.openapi())
     return app
 
 
+async def _home() -> Response:
+    return RedirectResponse("docs")
+
+
 def warm_up(settings: Settings, downscaler: Downscaler) -> None:
     """Pay for imports, fonts and the first pass of the model before any caller has to."""
+    software_digest()
     tables = Tables(examples.OBSERVATIONS[:1])
     choices = GridChoices(resolution_km=50, quantiles=[0.5])
     for format in FORMATS.values():
@@ -68,16 +84,15 @@ def warm_up(settings: Settings, downscaler: Downscaler) -> None:
 
 
 def serve(settings: Settings) -> None:
-    downscaler = load_downscaler(settings)
-    warm_up(settings, downscaler)
-    app = create_app(settings, downscaler)
-    logging.getLogger("uvicorn.access").addFilter(_without_query)
-    uvicorn.run(app, host=settings.host, port=settings.port, log_level=settings.log_level)
-
-
-def _without_query(record: logging.LogRecord) -> bool:
-    """Keep the query, which can hold a caller's places, out of the access log."""
-    record.args = tuple(
-        part.partition("?")[0] if isinstance(part, str) else part for part in record.args or ()
+    """Serve until stopped. The caller has checked the exposure and configured the logs."""
+    models = Models.load(settings)
+    warm_up(settings, models.get())
+    uvicorn.run(
+        create_app(settings, models),
+        host=settings.host,
+        port=settings.port,
+        log_config=None,
+        # uvicorn's own lines for requests and WebSockets hold the query.
+        access_log=False,
+        ws="none",
     )
-    return True

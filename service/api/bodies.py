@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import TypeVar
 
-from fastapi import HTTPException, Request
 from python_multipart import FormParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, parse_options_header
 
-from nordrain.errors import InvalidInput, TooLarge
+from nordrain.errors import InvalidInput
 from service.api.schemas import GridBody, PointsBody, PointsQuery
 from service.choices import Choices, GridChoices, explained, invalid, read_text
 from service.prediction import Table, Tables
@@ -30,24 +29,6 @@ class Message:
     body: bytes
     content_type: str
     query: Sequence[tuple[str, str]]
-
-
-async def receive(request: Request, max_bytes: int) -> Message:
-    if request.headers.get("content-encoding", "identity").lower() != "identity":
-        raise HTTPException(415, "The body is compressed. Send it without a Content-Encoding.")
-    too_large = TooLarge(
-        f"The body is over the limit of {max_bytes:,} bytes. "
-        "Send fewer rows, or send them as a file, which is smaller than JSON."
-    )
-    if int(request.headers.get("content-length", 0)) > max_bytes:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > max_bytes:
-            raise too_large
-    query = [(name, text) for name, text in request.query_params.multi_items() if name != "f"]
-    return Message(bytes(body), request.headers.get("content-type", ""), query)
 
 
 def parse_grid(message: Message) -> tuple[Tables, GridChoices]:

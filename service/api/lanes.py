@@ -1,7 +1,8 @@
 """Bounded queues in front of threads, which keep all slow work off the event loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import contextvars
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -15,13 +16,14 @@ HangUp = Callable[[], Awaitable[object]]
 
 
 class Busy(NordrainError):
-    """A lane's queue is full."""
+    """There is no room for the request just now."""
 
 
 class Lane:
     """A few threads, and a bounded line of work that waits for them. Used from one event loop."""
 
     def __init__(self, name: str, workers: int, queue: int) -> None:
+        self.name = name
         self._threads = ThreadPoolExecutor(workers, thread_name_prefix=name)
         self._turns = asyncio.Semaphore(workers)
         self._capacity = workers + queue
@@ -36,7 +38,8 @@ class Lane:
         try:
             await self._wait_for_turn(hang_up)
             try:
-                return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+                context = contextvars.copy_context()  # so that its logs carry the request's id
+                return await asyncio.wrap_future(self._threads.submit(context.run, work))
             finally:
                 self._turns.release()
         finally:
@@ -76,6 +79,9 @@ class Lanes:
     def for_answering(self, values: int) -> Lane:
         return self.small if values <= self._settings.small_values else self.large_answers
 
+    def __iter__(self) -> Iterator[Lane]:
+        return iter((self.small, self.large_bodies, self.large_answers))
+
     def close(self) -> None:
-        for lane in (self.small, self.large_bodies, self.large_answers):
+        for lane in self:
             lane.close()

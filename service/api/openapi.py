@@ -11,11 +11,14 @@ from service.api.bodies import TABLE_NAMES
 
 _FILE = {"type": "string", "format": "binary"}
 _PROBLEMS = {
+    401: "The API key is missing or wrong.",
     406: "No format on offer is acceptable.",
+    408: "The body took too long to arrive.",
     413: "Past a limit. `detail` names the limit and a request that fits.",
     415: "The body is compressed.",
     422: "A bad value. `errors` names each row and field.",
-    503: "The queue is full. Try again after `Retry-After` seconds.",
+    429: "Past the rate limit. Try again after `Retry-After` seconds.",
+    503: "The service is full. Try again after `Retry-After` seconds.",
 }
 
 

@@ -20,7 +20,7 @@ RETRY_AFTER_S = 2
 # nginx's code for a client that hung up. Nobody is left to receive it.
 CLIENT_CLOSED_REQUEST = 499
 
-log = logging.getLogger("uvicorn.error")
+log = logging.getLogger(__name__)
 
 
 class BadValue(BaseModel):
@@ -84,5 +84,5 @@ async def _respond(request: Request, error: Exception) -> Response:
             return Response(status_code=CLIENT_CLOSED_REQUEST)
     # The exception's message may quote an observation, so the log gets only its type and place.
     frames = "".join(traceback.format_tb(error.__traceback__))
-    log.error("%s in %s %s\n%s", type(error).__name__, request.method, request.url.path, frames)
+    log.error("%s\n%s", type(error).__name__, frames)
     return problem(500, "The service failed. The fault is ours, and has been logged.")

@@ -5,29 +5,30 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import RedirectResponse
 
 from nordrain.downscaler import Downscaler
 from nordrain.formats import FORMATS, Format
 from service.api import bodies, examples, schemas
-from service.api.lanes import Lanes
+from service.api.cache import answer_key
 from service.api.negotiation import choose_format
 from service.api.openapi import describe
+from service.api.resources import resources_of
 from service.choices import Choices, GridChoices
 from service.prediction import POINT_FORMATS, Plan, Tables, plan_grid, plan_points
 from service.settings import Settings
+
+CACHE_STATUS = "X-Cache"
 
 router = APIRouter()
 Chosen = TypeVar("Chosen", bound=Choices)
 
 
 @dataclass(frozen=True)
-class Resources:
-    """What every request shares."""
-
-    settings: Settings
+class Work:
+    plan: Plan
     downscaler: Downscaler
-    lanes: Lanes
+    key: str | None
+    """Its place in the cache, if there is one."""
 
 
 @router.post(
@@ -64,44 +65,52 @@ async def grid(request: Request) -> Response:
     return await _answer(request, FORMATS, bodies.parse_grid, plan_grid)
 
 
-@router.get("/healthz", summary="Liveness", operation_id="health")
-async def health() -> schemas.Health:
-    return schemas.Health()
-
-
-@router.get("/readyz", summary="Readiness", operation_id="readiness")
-async def readiness(request: Request) -> schemas.Readiness:
-    """The service listens only once its model is loaded and warmed."""
-    return schemas.Readiness(model=_resources(request).downscaler.version)
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> Response:
-    return RedirectResponse("docs")
-
-
 async def _answer(
     request: Request,
     formats: Mapping[str, Format],
     parse: Callable[[bodies.Message], tuple[Tables, Chosen]],
     make_plan: Callable[[Tables, Chosen, Format, Settings], Plan],
 ) -> Response:
-    shared = _resources(request)
+    shared = resources_of(request)
     format = choose_format(request, formats)
-    message = await bodies.receive(request, shared.settings.max_body_bytes)
-    # With the body read, the only thing left to receive is the news that the client hung up.
-    plan = await shared.lanes.for_reading(len(message.body)).run(
-        lambda: make_plan(*parse(message), format, shared.settings), hang_up=request.receive
-    )
-    answer = await shared.lanes.for_answering(plan.values).run(
-        lambda: plan.run(shared.downscaler), hang_up=request.receive
-    )
+
+    def prepare(message: bodies.Message) -> Work:
+        plan = make_plan(*parse(message), format, shared.settings)
+        downscaler = shared.models.get(plan.choices.model)
+        return Work(plan, downscaler, answer_key(plan, downscaler) if shared.cache else None)
+
+    content, cache_status = await _recall_or_run(request, await _read(request, prepare))
     headers = {
         "Vary": "Accept",
         "Content-Disposition": f"inline; filename=rain{format.suffixes[0]}",
+        CACHE_STATUS: cache_status,
     }
-    return Response(answer.content, headers=headers, media_type=format.media_type)
+    return Response(content, headers=headers, media_type=format.media_type)
 
 
-def _resources(request: Request) -> Resources:
-    return request.app.state.resources
+async def _read(request: Request, prepare: Callable[[bodies.Message], Work]) -> Work:
+    """The body is let go on return, and does not wait with the plan for the model."""
+    shared = resources_of(request)
+    async with shared.uploads.receive(request) as message:
+        # With the body read, the only thing left to receive is the news that the client hung up.
+        lane = shared.lanes.for_reading(len(message.body))
+        return await lane.run(lambda: prepare(message), hang_up=request.receive)
+
+
+async def _recall_or_run(request: Request, work: Work) -> tuple[bytes, str]:
+    shared = resources_of(request)
+
+    async def run() -> bytes:
+        lane = shared.lanes.for_answering(work.plan.values)
+        answer = await lane.run(lambda: work.plan.run(work.downscaler), hang_up=request.receive)
+        return answer.content
+
+    if shared.cache is None or work.key is None:
+        return await run(), "off"
+    content = await shared.cache.get(work.key)
+    status = "miss" if content is None else "hit"
+    shared.metrics.cache_lookups.labels(status).inc()
+    if content is None:
+        content = await run()
+        await shared.cache.put(work.key, content)
+    return content, status

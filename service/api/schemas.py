@@ -11,6 +11,7 @@ from pydantic import AllowInfNan, BaseModel, ConfigDict, Field, WithJsonSchema, 
 
 from nordrain.fields import FIELDS
 from service.choices import Choices, GridChoices, invalid
+from service.models import Source
 
 
 class _Closed(BaseModel):
@@ -120,5 +121,8 @@ class Health(BaseModel):
 
 
 class Readiness(BaseModel):
-    status: Literal["ready"] = "ready"
-    model: str = Field(description="The version of the model that is loaded.")
+    status: Literal["ready", "degraded"] = Field(description="Predictions work in both.")
+    model: str = Field(description="The version of the model in use.")
+    model_source: Source
+    redis: Literal["off", "up", "down"]
+    warnings: list[str] = Field(description="Why the service is degraded.")

@@ -8,13 +8,14 @@ from typing import Annotated
 
 import typer
 
-from service.cli import predict, serve, train
+from service.cli import models, predict, serve, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve.serve)
 app.command()(predict.predict)
 app.command()(predict.example)
 app.command()(train.train)
+app.add_typer(models.app, name="models")
 
 
 def _show_version(asked: bool) -> None:

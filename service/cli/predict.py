@@ -39,10 +39,11 @@ def predict(
     seed: Annotated[str | None, option("N", "The same seed gives the same members.")] = None,
     fields: Annotated[list[str] | None, option("LIST", "What to write. By default, all.")] = None,
     on_invalid: Annotated[str | None, option("raise|drop", "What a bad row does.")] = None,
+    model: Annotated[str | None, option("VERSION", "By default, the current one.")] = None,
 ) -> None:
     """Turn a gauge file into a map, or into values at points."""
     from service.choices import Choices, GridChoices, read_text
-    from service.prediction import Tables, load_downscaler, plan_grid, plan_points
+    from service.prediction import Tables, plan_grid, plan_points
     from service.settings import load_settings
 
     # The options have the names that they have in a query, and are read by the same code.
@@ -61,7 +62,9 @@ def predict(
             raise InvalidInput(f"{of_grids[0]} is for grids. Leave out either it or --points.")
         else:
             plan = plan_points(tables, read_text(Choices, pairs), format, settings)
-        answer = plan.run(load_downscaler(settings))
+        from service.models import Models  # after planning, so that bad input fails at once
+
+        answer = plan.run(Models.load(settings).get(plan.choices.model))
         _write(output, answer.content)
     for warning in answer.warnings:
         typer.echo(f"Warning: {warning}", err=True)

@@ -1,10 +1,13 @@
 """`nordrain serve`."""
 
+import logging
 from typing import Annotated
 
 import typer
 
 from service.cli.common import errors_as_messages
+
+log = logging.getLogger(__name__)
 
 
 def serve(
@@ -14,11 +17,14 @@ def serve(
     port: Annotated[int | None, typer.Option(help="The port.", show_default="8000")] = None,
 ) -> None:
     """Serve the HTTP API, with its documentation at /docs."""
+    from service.logs import configure_logs
     from service.settings import load_settings
 
     with errors_as_messages():
         settings = load_settings(host=host, port=port)
-        typer.echo("Loading the model...", err=True)
+        settings.check_exposure()
+        configure_logs(settings)
+        log.info("Loading the model.")
         from service.api import app as api
 
         api.serve(settings)

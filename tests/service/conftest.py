@@ -11,6 +11,7 @@ import uvicorn
 
 from nordrain import Downscaler
 from service.api.app import create_app
+from service.models import Models
 from service.settings import Settings
 
 PATIENCE_S = 120
@@ -29,9 +30,11 @@ def wait_until():
 
 
 @contextmanager
-def _serving(downscaler, **settings):
-    app = create_app(Settings(**settings), downscaler)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+def _serving(downscaler, **changed):
+    # Unless a test asks for the cache, equal requests must each reach the model.
+    settings = Settings(**{"cache_lifetime_s": 0} | changed)
+    app = create_app(settings, Models(settings, downscaler))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -39,7 +42,8 @@ def _serving(downscaler, **settings):
         _wait_until(lambda: server.started)
         try:
             with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
-                client.lanes = app.state.resources.lanes
+                client.resources = app.state.resources
+                client.lanes = client.resources.lanes
                 yield client
         finally:
             server.should_exit = True

@@ -1,13 +1,11 @@
 import errno
 import json
 import re
-import signal
 import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
-import httpx
 import pytest
 import xarray as xr
 from typer.testing import CliRunner
@@ -21,12 +19,13 @@ COMMAND = Path(sys.executable).with_name("nordrain")
 def run(tmp_path, monkeypatch, gauge_file):
     """Run a command line in a folder that holds gauges.csv and points.csv."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("uvicorn.run", None)  # whatever a guard lets by, nothing here listens
     Path("gauges.csv").write_bytes(gauge_file)
     Path("points.csv").write_text("id,lat,lon\nhome,61.1,25.2\n")
     return lambda line: CliRunner().invoke(app, line, catch_exceptions=False)
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["predict", "--help"], ["--version"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["models", "--help"], ["--version"]])
 def test_help_imports_nothing_heavy(arguments):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", COMMAND, *arguments], capture_output=True, text=True
@@ -95,6 +94,14 @@ def test_warnings_go_to_stderr(run, gauge_file):
         ("predict gauges.csv -o rain.png --points points.csv", "grids only"),
         ("predict gauges.csv -o rain.nc --points points.csv --no-mask", "for grids"),
         ("serve --port 70000", "--port"),
+        ("serve --host 0.0.0.0", "NORDRAIN_API_KEYS"),
+        ("predict gauges.csv -o rain.nc --model absent", "models list"),
+        ("models add gauges.csv", "not a nordrain model"),
+        ("models add absent.safetensors", "absent.safetensors"),
+        ("models add gauges.csv --scores points.csv", "JSON object"),
+        ("models show absent", "models list"),
+        ("models promote absent", "models list"),
+        ("models rollback", "no promotion"),
         ("train absent.toml", "absent.toml"),
     ],
 )
@@ -130,22 +137,3 @@ def test_trained_weights_serve(run, monkeypatch, shipped_model):
     monkeypatch.setenv("NORDRAIN_MODEL_PATH", trained.stdout.splitlines()[-1])
     assert run("predict gauges.csv --points points.csv -o rain.json").exit_code == 0
     assert json.loads(Path("rain.json").read_text())["model"] != shipped_model.version
-
-
-def test_serve_logs_no_data_and_stops_cleanly(gauge_file):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen([COMMAND, "serve", "--port", "0"], **pipes) as server:
-        try:
-            urls = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
-            url = next(filter(None, urls))[0]
-            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-                assert client.get("/readyz").status_code == 200
-                for row, status in ((b"secret,61,26,1", 200), (b"secret,61,26,-1", 422)):
-                    reply = client.post("/v1/points?lat=61.2345&lon=25", content=gauge_file + row)
-                    assert reply.status_code == status
-        finally:
-            server.send_signal(signal.SIGINT)
-        log = server.stdout.read()
-    assert server.returncode == 0
-    assert "POST /v1/points" in log
-    assert "secret" not in log and "61.2345" not in log and "Traceback" not in log

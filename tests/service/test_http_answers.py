@@ -78,9 +78,21 @@ def test_gzip_only_on_request(client, gauge_file):
     assert zipped.content == plain.content
 
 
+def test_netcdf_is_never_gzipped(client, gauge_file):
+    reply = client.post(f"{SMALL_GRID}&f=netcdf", content=gauge_file)
+    assert "gzip" in reply.request.headers["accept-encoding"]
+    assert reply.content.startswith(b"\x89HDF") and "content-encoding" not in reply.headers
+
+
 def test_probes_and_home(client, shipped_model):
     assert client.get("/healthz").json() == {"status": "alive"}
-    assert client.get("/readyz").json() == {"status": "ready", "model": shipped_model.version}
+    assert client.get("/readyz").json() == {
+        "status": "ready",
+        "model": shipped_model.version,
+        "model_source": "shipped",
+        "redis": "off",
+        "warnings": [],
+    }
     assert client.get("/", follow_redirects=True).url.path == "/docs"
 
 

@@ -4,6 +4,7 @@ import re
 import socket
 from contextlib import closing
 from http.client import HTTPConnection
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,9 +22,9 @@ def many_gauges(count):
 
 
 @pytest.fixture
-def without_model(start_server):
+def without_model(start_server, shipped_model):
     """A server on which any use of the model would be a 500."""
-    return start_server(model=None)
+    return start_server(SimpleNamespace(version=shipped_model.version))
 
 
 def test_the_defaults_admit_50000_gauges(ask):

@@ -1,0 +1,66 @@
+"""What every request shares, and the chores that keep it fresh."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import Request
+
+from service.api.cache import MemoryCache, RedisCache
+from service.api.lanes import Lanes
+from service.api.metrics import Metrics
+from service.api.rates import RateLimit
+from service.api.redis_link import RedisLink
+from service.api.uploads import Uploads
+from service.models import Models
+from service.settings import Settings
+
+CHORE_PERIOD_S = 1
+
+log = logging.getLogger(__name__)
+
+
+class Resources:
+    def __init__(self, settings: Settings, models: Models) -> None:
+        self.settings, self.models = settings, models
+        self.lanes = Lanes(settings)
+        self.uploads = Uploads(settings)
+        self.metrics = Metrics()
+        url, rate = settings.redis_url, settings.rate_limit
+        self.redis = RedisLink(url, settings.redis_timeout_s) if url else None
+        self.rate_limit = RateLimit(rate, self.redis) if rate else None
+        self.cache: MemoryCache | RedisCache | None = None
+        if settings.cache_lifetime_s:
+            self.cache = RedisCache(settings, self.redis) if self.redis else MemoryCache(settings)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        chores = [_repeat(self.models.refresh, self.settings.model_poll_s)]
+        if self.redis:
+            await asyncio.to_thread(self.redis.probe)
+            chores.append(_repeat(self.redis.probe, CHORE_PERIOD_S))
+        if isinstance(self.cache, MemoryCache):
+            chores.append(_repeat(self.cache.forget_expired, CHORE_PERIOD_S))
+        tasks = [asyncio.create_task(chore) for chore in chores]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            self.lanes.close()
+            if self.redis:
+                self.redis.close()
+
+
+def resources_of(request: Request) -> Resources:
+    return request.app.state.resources
+
+
+async def _repeat(chore: Callable[[], None], period_s: float) -> None:
+    while True:
+        await asyncio.sleep(period_s)
+        try:
+            await asyncio.to_thread(chore)
+        except Exception:
+            log.exception("%s failed, and will be tried again.", chore.__qualname__)
