@@ -6,6 +6,9 @@ import pytest
 
 from standins.redis_server import RedisServer
 
+# torch reads this on import. On a busy machine its spinning threads slow small work many times.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_settings_from_outside(tmp_path_factory):
