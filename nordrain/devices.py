@@ -12,3 +12,10 @@ def choose_device(name: str | None = None) -> torch.device:
     if name is not None and name not in present:
         raise InvalidInput(f"There is no device {name!r}. This machine has {', '.join(present)}.")
     return torch.device(name or present[0])
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Tell whether bfloat16 is native. Where it is emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -9,12 +9,12 @@ from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
-from torch import Tensor, nn
-from torch.optim import Optimizer
+from torch import nn
 
 from nordrain.errors import InvalidInput
 from nordrain.files import write_atomically
 from trainer.config import TrainConfig
+from trainer.optimiser import Optimiser
 
 FORMAT_VERSION = 1
 # These may change between the parts of one run.
@@ -32,16 +32,14 @@ class Progress:
 class Checkpoint:
     config: TrainConfig
     model: nn.Module
-    optimizer: Optimizer
+    optimiser: Optimiser
 
     @property
     def path(self) -> Path:
         return self.config.folder / "checkpoint.safetensors"
 
     def save(self, progress: Progress) -> None:
-        tensors = {f"model/{name}": value for name, value in self.model.state_dict().items()}
-        for index, state in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{index}/{name}": value for name, value in state.items()}
+        tensors = self.model.state_dict() | self.optimiser.tensors()
         header = {
             "format_version": FORMAT_VERSION,
             "settings": self._settings(),
@@ -63,17 +61,9 @@ class Checkpoint:
         if header["format_version"] != FORMAT_VERSION or header["settings"] != self._settings():
             raise InvalidInput(f"{self.path} belongs to a run with other settings. {cure}")
 
-        groups: dict[str, dict[str, Tensor]] = {}
-        for key, value in safetensors.torch.load_file(self.path).items():
-            group, name = key.split("/")
-            groups.setdefault(group, {})[name] = value
-        self.model.load_state_dict(groups.pop("model"))
-        state = {int(index): values for index, values in groups.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
-        # The fused optimiser reads moments in their parameter's memory order, which saving lost.
-        for parameter, moments in self.optimizer.state.items():
-            for name in ("exp_avg", "exp_avg_sq"):
-                moments[name] = parameter.detach().clone().copy_(moments[name])
+        tensors = safetensors.torch.load_file(self.path)
+        self.model.load_state_dict({name: tensors.pop(name) for name in self.model.state_dict()})
+        self.optimiser.restore(tensors)
         return Progress(**header["progress"])
 
     def _settings(self) -> dict[str, Any]:

@@ -6,7 +6,6 @@ import math
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -19,10 +18,10 @@ from trainer import objective, report
 from trainer.checkpoint import Checkpoint, Progress
 from trainer.config import TrainConfig
 from trainer.data import Data
+from trainer.optimiser import Optimiser
 from trainer.tasks.task import Tasks
 
 WARM_UP_STEPS = 150
-MAX_GRADIENT_NORM = 1.0
 
 
 def train(config: TrainConfig) -> Path:
@@ -45,18 +44,12 @@ class Run:
         half_km = torch.full((2,), config.crop_km / 2 - 1)
         self.crop: Lattice = self.model.core_around(-half_km, half_km)
 
-        groups: list[dict[str, Any]] = [
-            {"params": [p for p in self.model.parameters() if p.ndim == 4]},
-            {"params": [p for p in self.model.parameters() if p.ndim != 4], "weight_decay": 0.0},
-        ]
-        self.optimizer = torch.optim.AdamW(
-            groups, betas=(0.9, 0.98), weight_decay=config.weight_decay, fused=True
-        )
+        self.optimiser = Optimiser(self.model, config.weight_decay)
         try:
             config.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InvalidInput(f"Cannot make {config.folder}: {error.strerror}.") from error
-        self.checkpoint = Checkpoint(config, self.model, self.optimizer)
+        self.checkpoint = Checkpoint(config, self.model, self.optimiser)
         self.progress: Progress = self.checkpoint.restore()
         self.validation_sets = self.data.validation_sets()
         if self.on_gpu:
@@ -94,15 +87,9 @@ class Run:
         peak = self.config.learning_rate if self.on_gpu else self.config.cpu_learning_rate
         warm_up_steps = min(WARM_UP_STEPS, (self.config.steps or math.inf) / 10)
         warmth = min((self.progress.step + 1) / warm_up_steps, 1)
-        for group in self.optimizer.param_groups:
-            group["lr"] = peak * warmth * min((1 - self.done) / 0.8, 1)
+        learning_rate = peak * warmth * min((1 - self.done) / 0.8, 1)
         scores = objective.score(self.model, tasks, self.data.terrain, self.crop)
-        self.optimizer.zero_grad()
-        objective.loss(scores, tasks).backward()
-        norm = torch.nn.utils.clip_grad_norm_(self.model.parameters(), MAX_GRADIENT_NORM)
-        if norm.isfinite():
-            self.optimizer.step()
-        else:
+        if not self.optimiser.step(objective.loss(scores, tasks), learning_rate):
             report.say(f"Step {self.progress.step} skipped: its gradient is not finite")
 
     def _validate(self) -> None:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from nordrain.devices import has_bfloat16
 from nordrain.distributions import MAX_SHAPE, MIN_SHAPE, BernoulliGamma
 from nordrain.neural_process import inputs
 from nordrain.neural_process.inputs import Context, Features, Places
@@ -120,7 +121,9 @@ class CorrConvNP(nn.Module):
 
         features = Features.of(context, window)
         pyramid = self.set_conv([features.sets[name] for name in self.config.context_sets], window)
-        with torch.autocast("cuda", torch.bfloat16, enabled=self.training and pyramid[0].is_cuda):
+        device = pyramid[0].device
+        # Serving stays in float32, so that a value does not depend on the window's rounding.
+        with torch.autocast(device.type, torch.bfloat16, self.training and has_bfloat16(device)):
             image = self.unet(pyramid, margin if exact else None)
         table = as_table(image).float()
         ground_m = as_table(functional.pad(features.mean_ground_m, [margin - padding] * 4))
