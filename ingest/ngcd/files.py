@@ -71,7 +71,7 @@ def read_amounts_mm(open_file: Callable[[], netCDF4.Dataset], date: dt.date) -> 
         cause = getattr(error, "strerror", error)
         raise BadFile(f"it cannot be read as a NetCDF file ({cause})") from error
     for fill_value in fill_values:
-        np.putmask(amount_mm, amount_mm == fill_value, np.nan)
+        amount_mm[amount_mm == fill_value] = np.nan
     _check_amounts(amount_mm)
     return amount_mm
 
