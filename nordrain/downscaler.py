@@ -165,7 +165,9 @@ class Downscaler:
             self._tensor(request.gauges.amount_mm)[None],
             self._tensor(request.background.xy_km)[None],
             self._tensor(request.background.amount_mm)[None],
-            lambda lattice_km: self.terrain.height_m(lattice_km)[None],
+            torch.tensor([request.date.month if request.date else 0], device=self.device),
+            self.terrain,
+            to_map=lambda lattice_km: lattice_km[None],
         )
 
     def _heights_m(self, given_m: Floats | None, ground_m: Tensor) -> Tensor:

@@ -18,7 +18,15 @@ from trainer.optimiser import Optimiser
 
 FORMAT_VERSION = 1
 # These may change between the parts of one run.
-_FREE_SETTINGS = {"out", "steps", "minutes", "device", "compile", "checkpoint_seconds"}
+_FREE_SETTINGS = {
+    "out",
+    "steps",
+    "minutes",
+    "device",
+    "compile",
+    "checkpoint_seconds",
+    "packs_folder",
+}
 
 
 @dataclass

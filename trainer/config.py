@@ -15,10 +15,13 @@ SHIPPED = Path(__file__).parent / "configs"
 
 @dataclass(frozen=True)
 class PackConfig:
-    path: str
+    name: str
+    """NAME.safetensors in the packs folder."""
     weight: float
     """Its share of the real tasks, against the other packs' weights."""
     credit: str
+    optional: bool = False
+    """Whether to go on without it if the file is not there."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class TrainConfig:
     out: str = ""
     """The folder for weights, checkpoint and curves: runs/NAME unless given."""
     start_from: str | None = None
-    """Weights to go on from. Their own model config then applies."""
+    """Weights to go on from: a file, or "shipped". Their own model config then applies."""
     model: ModelConfig = field(default_factory=ModelConfig)
     steps: int | None = None
     minutes: float | None = None
@@ -45,6 +48,9 @@ class TrainConfig:
     background_share: float = 0.3
     real_share: float = 0.0
     packs: list[PackConfig] = field(default_factory=list)
+    packs_folder: str = "packs"
+    normals: bool = False
+    """Whether to freeze the packs folder's normals into the model, if it has any."""
     validations: int = 10
     validation_steps: int = 12
     checkpoint_seconds: float = 60.0
@@ -55,8 +61,8 @@ class TrainConfig:
             raise ValueError("give a positive budget of steps or minutes")
         if not 0 <= self.real_share <= 1 or not 0 <= self.background_share <= 1:
             raise ValueError("real_share and background_share must lie between 0 and 1")
-        if self.real_share and not any(pack.weight > 0 for pack in self.packs):
-            raise ValueError("real_share needs a pack with a positive weight")
+        if bool(self.real_share) != bool(self.packs) or any(p.weight <= 0 for p in self.packs):
+            raise ValueError("real_share needs a pack, and a pack needs a real_share and a weight")
         counts = ("tasks_per_step", "cpu_tasks_per_step", "validations", "validation_steps")
         if any(getattr(self, name) < 1 for name in counts) or self.crop_km < 64 or self.seed < 0:
             raise ValueError(f"{', '.join(counts)} must be 1 or more, crop_km 64, and seed 0")
@@ -70,11 +76,13 @@ def load_config(path_or_name: str | Path, **overrides: Any) -> TrainConfig:
     """Read a TOML file, or a shipped config by name. Overrides that are None are ignored."""
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
     path = shipped.get(str(path_or_name), Path(path_or_name))
-    given = {name: value for name, value in overrides.items() if value is not None}
+    given: dict[str, Any] = {
+        name: str(value) if isinstance(value, Path) else value
+        for name, value in overrides.items()
+        if value is not None
+    }
     if given.keys() & {"steps", "minutes"}:
         given = {"steps": None, "minutes": None} | given  # a new budget replaces the file's
-    if "out" in given:
-        given["out"] = str(given["out"])
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         table["model"] = ModelConfig(**table.get("model", {}))

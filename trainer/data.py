@@ -9,14 +9,16 @@ from pathlib import Path
 
 import torch
 
+from nordrain.errors import InvalidInput
 from nordrain.geography.terrain import Terrain
 from trainer.config import TrainConfig
-from trainer.packs import Pack
+from trainer.packs import Pack, load_normals
 from trainer.tasks.draws import Draws
 from trainer.tasks.real import RealGauges
 from trainer.tasks.requests import fill_heights, vary_requests
 from trainer.tasks.simulated import Simulator
 from trainer.tasks.task import Tasks, no_background
+from trainer.team import Team
 
 STEPS_PER_DRAW = 8
 """Tasks are drawn for several steps at once, since a GPU is slow at many small operations."""
@@ -24,14 +26,26 @@ VALIDATION_SEED = 2**31
 
 
 class Data:
-    def __init__(self, config: TrainConfig, device: torch.device) -> None:
-        self.config, self.device = config, device
-        on_gpu = device.type == "cuda"
+    def __init__(self, config: TrainConfig, team: Team) -> None:
+        self.config, self.team, self.device = config, team, team.device
+        on_gpu = self.device.type == "cuda"
         self.tasks_per_step = config.tasks_per_step if on_gpu else config.cpu_tasks_per_step
-        self.terrain = Terrain.shipped().to(device)
+        self.terrain = Terrain.shipped().to(self.device)
         self.simulator = Simulator(self.terrain, config.crop_km)
-        self.packs = [(Pack.load(Path(pack.path), device), pack.weight) for pack in config.packs]
-        self.real = RealGauges(self.packs, config.crop_km) if config.real_share else None
+        self.packs = {
+            pack: Pack.load(self._path(pack.name), self.device)
+            for pack in config.packs
+            if not pack.optional or self._path(pack.name).exists()
+        }
+        if config.packs and not self.packs:
+            raise InvalidInput(
+                f"{config.packs_folder} holds none of the packs of {config.name}. "
+                "Make them with `python -m trainer.prepare`."
+            )
+        weighted = [(pack, settings.weight) for settings, pack in self.packs.items()]
+        self.real = RealGauges(weighted, config.crop_km) if weighted else None
+        has_normals = config.normals and self._path("normals").exists()
+        self.normals_mm = load_normals(self._path("normals")) if has_normals else None
 
     def batches(self, first_step: int) -> Iterator[Tasks]:
         """Yield a batch for each step, and seed that step, so that a resumed run repeats it."""
@@ -50,10 +64,10 @@ class Data:
         torch.manual_seed(VALIDATION_SEED)
         draws = Draws(self.tasks_per_step * self.config.validation_steps, self.device)
         sets = {"simulated": self.simulator.draw(draws)}
-        for settings, (pack, _) in zip(self.config.packs, self.packs, strict=True):
+        for settings, pack in self.packs.items():
             if pack.held_out_day.any():
                 tasks = RealGauges([(pack, 1)], self.config.crop_km, held_out=True).draw(draws)
-                sets[Path(settings.path).stem] = replace(
+                sets[settings.name] = replace(
                     tasks,
                     gauges=fill_heights(tasks.gauges, self.terrain, tasks.frame),
                     targets=fill_heights(tasks.targets, self.terrain, tasks.frame),
@@ -61,7 +75,11 @@ class Data:
                 )
         return sets
 
+    def _path(self, name: str) -> Path:
+        return Path(self.config.packs_folder) / f"{name}.safetensors"
+
     def _seed(self, index: int) -> None:
+        index = index * self.team.size + self.team.rank
         # The CPU's generator keeps only 32 bits, so the run's seed is spread through them.
         torch.manual_seed((self.config.seed * 0x9E3779B1 + index) % VALIDATION_SEED)
 

@@ -9,42 +9,38 @@ from pathlib import Path
 
 import torch
 
-from nordrain.devices import choose_device
 from nordrain.errors import InvalidInput
 from nordrain.neural_process.lattice import Lattice
-from nordrain.neural_process.model import CorrConvNP
-from nordrain.neural_process.weights import Provenance, load_weights, save_weights
+from nordrain.neural_process.weights import save_weights
 from trainer import objective, report
 from trainer.checkpoint import Checkpoint, Progress
 from trainer.config import TrainConfig
 from trainer.data import Data
 from trainer.optimiser import Optimiser
+from trainer.start import starting_point
 from trainer.tasks.task import Tasks
+from trainer.team import Team, joined
 
 WARM_UP_STEPS = 150
 
 
 def train(config: TrainConfig) -> Path:
     """Train, or go on from the checkpoint in the config's folder, and return the weights."""
-    return Run(config).finish()
+    with joined(config.device) as team:
+        return Run(config, team).finish()
 
 
 class Run:
-    def __init__(self, config: TrainConfig) -> None:
-        self.config, self.device = config, choose_device(config.device)
+    def __init__(self, config: TrainConfig, team: Team) -> None:
+        self.config, self.team, self.device = config, team, team.device
         self.on_gpu = self.device.type == "cuda"
-        self.data = Data(config, self.device)
-        torch.manual_seed(config.seed)
-        if config.start_from:
-            start = load_weights(Path(config.start_from))
-            self.model, self.provenance = start.model, start.provenance
-        else:
-            self.model, self.provenance = CorrConvNP(config.model), Provenance(config.name)
+        self.data = Data(config, team)
+        self.model, self.provenance = starting_point(config, self.data)
         self.model.to(self.device).train()
         half_km = torch.full((2,), config.crop_km / 2 - 1)
         self.crop: Lattice = self.model.core_around(-half_km, half_km)
 
-        self.optimiser = Optimiser(self.model, config.weight_decay)
+        self.optimiser = Optimiser(self.model, config.weight_decay, team)
         try:
             config.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -66,7 +62,12 @@ class Run:
 
     def finish(self) -> Path:
         progress, config = self.progress, self.config
-        report.say(f"Training {config.name} on {self._hardware()} from step {progress.step}")
+        if self.team.leads:
+            normals = "with" if self.model.normals else "without"
+            report.say(
+                f"Training {config.name}, {normals} normals, on {self._hardware()} "
+                f"from step {progress.step}"
+            )
         batches = self.data.batches(progress.step)
         started = time.monotonic() - progress.seconds
         saved_at = progress.seconds
@@ -74,14 +75,19 @@ class Run:
             validations = int(self.done * config.validations)
             self._step(next(batches))
             progress.step += 1
-            progress.seconds = time.monotonic() - started
+            progress.seconds = self.team.agree_on(time.monotonic() - started)
+            if not self.team.leads:
+                continue
             report.show_progress(self.done, progress.step, self._speed(), progress.seconds)
             if int(self.done * config.validations) > validations:
                 self._validate()
             if self.done == 1 or progress.seconds - saved_at >= config.checkpoint_seconds:
                 self.checkpoint.save(progress)
                 saved_at = progress.seconds
-        return self._save_weights()
+        path = config.folder / "model.safetensors"
+        if self.team.leads:
+            self._save_weights(path)
+        return path
 
     def _step(self, tasks: Tasks) -> None:
         peak = self.config.learning_rate if self.on_gpu else self.config.cpu_learning_rate
@@ -117,9 +123,11 @@ class Run:
             report.show_validation(self.done, row)
         report.write_curves(self.config.folder / "curves.csv", self.progress.curves)
 
-    def _save_weights(self) -> Path:
+    def _save_weights(self, path: Path) -> None:
         # Folders are left out: they would tie the file to the machine that made it.
-        config = replace(self.config, model=self.model.config, out="", start_from=None)
+        config = replace(
+            self.config, model=self.model.config, out="", start_from=None, packs_folder=""
+        )
         stage = {
             "config": asdict(config),
             "steps": self.progress.step,
@@ -127,18 +135,16 @@ class Run:
             "tasks_per_second": round(self._speed()),
             "hardware": self._hardware(),
         }
-        used = [pack.credit for pack in config.packs if config.real_share and pack.weight]
-        credits = list(dict.fromkeys(self.provenance.credits + used))
-        path = self.config.folder / "model.safetensors"
-        provenance = Provenance(config.name, credits, [*self.provenance.stages, stage])
-        save_weights(path, self.model, provenance)
+        stages = [*self.provenance.stages, stage]
+        save_weights(path, self.model, replace(self.provenance, stages=stages))
         report.say(f"{self.progress.step} steps at {self._speed():.0f} tasks a second")
-        return path
 
     def _speed(self) -> float:
-        return self.progress.step * self.data.tasks_per_step / max(self.progress.seconds, 1e-9)
+        tasks = self.progress.step * self.data.tasks_per_step * self.team.size
+        return tasks / max(self.progress.seconds, 1e-9)
 
     def _hardware(self) -> str:
-        if self.on_gpu:
-            return torch.cuda.get_device_name(self.device)
-        return f"{torch.get_num_threads()} CPU threads"
+        cpu = f"CPU with {torch.get_num_threads()} threads"
+        return (
+            f"{self.team.size} x {torch.cuda.get_device_name(self.device) if self.on_gpu else cpu}"
+        )

@@ -5,11 +5,14 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from trainer.team import Team
+
 MAX_GRADIENT_NORM = 1.0
 
 
 class Optimiser:
-    def __init__(self, model: nn.Module, weight_decay: float) -> None:
+    def __init__(self, model: nn.Module, weight_decay: float, team: Team) -> None:
+        self.team = team
         self.parameters = list(model.parameters())
         self.kernels = [parameter for parameter in self.parameters if parameter.ndim == 4]
         # Muon takes only matrices, so it gets views that share the kernels' memory.
@@ -27,6 +30,7 @@ class Optimiser:
         for parameter in self.parameters:
             parameter.grad = None
         loss.backward()
+        self.team.average([p.grad for p in self.parameters if p.grad is not None])
         if not nn.utils.clip_grad_norm_(self.parameters, MAX_GRADIENT_NORM).isfinite():
             return False
         for matrix, kernel in zip(self.matrices, self.kernels, strict=True):

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from nordrain import assets
+from nordrain.geography.sampling import sample
 
 if TYPE_CHECKING:
     from jaxtyping import Float
@@ -52,13 +52,4 @@ class Terrain:
 
     def height_m(self, xy_km: Float[Tensor, "*place 2"]) -> Float[Tensor, "*place"]:
         """Interpolate bilinearly. The answer is NaN outside the raster."""
-        size_km = xy_km.new_tensor(self.raster_m.shape[::-1]) * self.spacing_km
-        unit = (xy_km - (xy_km.new_tensor(self.origin_km) + size_km / 2)) * (2 / size_km)
-        height_m = functional.grid_sample(
-            self.raster_m[None, None],
-            unit.reshape(1, 1, -1, 2),
-            padding_mode="border",
-            align_corners=False,
-        ).view(xy_km.shape[:-1])
-        outside = unit.abs_() > 1
-        return height_m.masked_fill_(outside[..., 0] | outside[..., 1], torch.nan)
+        return sample(self.raster_m[None], self.origin_km, self.spacing_km, xy_km)

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
+from nordrain.geography.terrain import Terrain
 from nordrain.neural_process.lattice import Lattice
+from nordrain.neural_process.normals import Normals
 from nordrain.neural_process.set_conv import ContextSet, Gridded, Scattered
 
 if TYPE_CHECKING:
-    from jaxtyping import Float
+    from jaxtyping import Float, Int
 
-VALUE_COUNTS = {"gauges": 6, "terrain": 2, "background": 2}
+VALUE_COUNTS = {"gauges": 6, "terrain": 2, "background": 2, "normals": 2}
 """The context sets that a model may list, and how many values each has."""
 HEIGHT_VALUES = 3
 GROUND_SAMPLES = 3
@@ -45,8 +47,11 @@ class Context:
     gauge_mm: Float[Tensor, "task gauge"]
     background_xy_km: Float[Tensor, "task point 2"]
     background_mm: Float[Tensor, "task point"]
-    ground_m: Callable[[Float[Tensor, "y x 2"]], Float[Tensor, "task y x"]]
-    """The terrain at given positions: 0 at sea, and NaN where unknown."""
+    month: Int[Tensor, " task"]
+    """0 where the day has no date."""
+    terrain: Terrain
+    to_map: Callable[[Float[Tensor, "y x 2"]], Float[Tensor, "task y x 2"]]
+    """Where positions lie in EPSG:3035. Training turns and stretches its crops."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +63,10 @@ class Features:
     mean_ground_m: Float[Tensor, "task 1 y x"]
 
     @classmethod
-    def of(cls, context: Context, lattice: Lattice) -> Features:
+    def of(cls, context: Context, lattice: Lattice, normals: Normals | None) -> Features:
         gauges, gauge_mm = context.gauges, context.gauge_mm
-        ground_m = context.ground_m(lattice.centres_km(gauge_mm.device, GROUND_SAMPLES))
+        map_km = context.to_map(lattice.centres_km(gauge_mm.device, GROUND_SAMPLES))
+        ground_m = context.terrain.height_m(map_km)
         mean_ground_m = torch.nn.functional.avg_pool2d(ground_m[:, None], GROUND_SAMPLES)
         around_m = lattice.surround(gauges.xy_km).gather(mean_ground_m.reshape(-1, 1))
         heights = height_values(gauges.height_m, around_m.view_as(gauge_mm))
@@ -77,6 +83,9 @@ class Features:
                 saturate=True,
             ),
         }
+        if normals is not None:
+            normal_mm = normals(context.month, map_km)
+            sets["normals"] = Gridded(_amount_values(normal_mm)[..., :2], normal_mm.isfinite())
         return cls(sets, gauge_values.flatten(0, 1), mean_ground_m)
 
 

@@ -18,6 +18,7 @@ from nordrain.neural_process.latent import LocalisedLatent
 from nordrain.neural_process.lattice import Lattice, Stencil, as_table
 from nordrain.neural_process.near_field import Messages, NearField
 from nordrain.neural_process.neighbours import Neighbours
+from nordrain.neural_process.normals import Normals
 from nordrain.neural_process.pointwise import Pointwise
 from nordrain.neural_process.set_conv import SetConv
 from nordrain.neural_process.unet import UNet
@@ -78,6 +79,7 @@ class CorrConvNP(nn.Module):
         features, width = config.channels[0], config.decoder_channels
         value_counts = [inputs.VALUE_COUNTS[name] for name in config.context_sets]
 
+        self.normals = Normals() if "normals" in config.context_sets else None
         self.set_conv = SetConv(value_counts, levels=len(config.channels))
         self.unet = UNet(self.set_conv.channels, config.channels, config.up_blocks)
         self.to_deterministic = Pointwise(features, width)
@@ -119,7 +121,7 @@ class CorrConvNP(nn.Module):
         padding = self.unet.padding(margin) if exact else 0
         window, lattice = core.grown(padding), core.grown(margin)
 
-        features = Features.of(context, window)
+        features = Features.of(context, window, self.normals)
         pyramid = self.set_conv([features.sets[name] for name in self.config.context_sets], window)
         device = pyramid[0].device
         # Serving stays in float32, so that a value does not depend on the window's rounding.

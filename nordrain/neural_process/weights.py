@@ -24,6 +24,8 @@ class Provenance:
     credits: list[str] = field(default_factory=list)
     stages: list[dict[str, Any]] = field(default_factory=list)
     """Each training run that led to these weights: its config, its length and its hardware."""
+    trained_days: list[list[str]] = field(default_factory=list)
+    """The first and last date of each run of real days that any stage has seen."""
 
 
 @dataclass(frozen=True)

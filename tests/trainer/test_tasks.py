@@ -7,7 +7,7 @@ from scipy import stats
 from nordrain.geography.terrain import Terrain
 from trainer.objective import copula_gain
 from trainer.packs import Pack
-from trainer.prepare import build_pack
+from trainer.prepare.stations import pack_folder
 from trainer.tasks.draws import Draws
 from trainer.tasks.real import RealGauges
 from trainer.tasks.requests import vary_requests
@@ -34,9 +34,11 @@ def pack(tmp_path_factory):
     stations = pd.DataFrame({"station": [f"{n:03}" for n in range(100)], "elevation_m": range(100)})
     stations["lat"], stations["lon"] = random.uniform((60, 8), (61, 10), (100, 2)).T
     stations.to_csv(folder / "stations.csv", index=False)
-    rows = stations[["station"]].merge(pd.Series(range(50), name="date"), how="cross")
+    rows = stations[["station"]].merge(
+        pd.Series(pd.date_range("2020-01-01", periods=50), name="date"), how="cross"
+    )
     rows.assign(precipitation_mm=2.0).to_parquet(folder / "observations.parquet")
-    build_pack(folder).save(folder / "pack")
+    pack_folder(folder).save(folder / "pack")
     return Pack.load(folder / "pack", CPU)
 
 

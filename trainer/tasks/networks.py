@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # Centre and half-size, in EPSG:3035 kilometres.
 NORDIC_KM = ((4700.0, 4420.0), (700.0, 950.0))
 EUROPE_KM = ((4400.0, 3000.0), (1400.0, 1100.0))
+THINNING_HEIGHT_M = 800
+"""Gauges grow rarer by a factor of e for each such rise."""
 STRAYS = 12
 """Targets anywhere in the crop, at sea and far from the network too."""
 
@@ -46,7 +48,9 @@ def draw_network(
     tries_km = draws.offset(2 * size) * reach_km[:, None]
     ground_m = ground_under(terrain, frame, tries_km).nan_to_num()
     nearby_m = ground_under(terrain, frame, tries_km + 6 * draws.direction(2 * size)).nan_to_num()
-    lowness = ((nearby_m - ground_m) / 200 - ground_m / 800).clamp(-3, 2) * draws.uniform()
+    lowness = ((nearby_m - ground_m) / 200 - ground_m / THINNING_HEIGHT_M).clamp(
+        -3, 2
+    ) * draws.uniform()
     crowding = draws.field(tries_km, reach_km.mean(1, keepdim=True) / 2) * draws.uniform(0, 0.8)
     appeal = (ground_m.clamp(max=1) + 0.003) * (lowness + crowding).exp()
     xy_km = _choose(tries_km, appeal, size)

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from trainer.packs import Pack
 from trainer.tasks.draws import Draws
+from trainer.tasks.rain import read_off_mm
 from trainer.tasks.task import BACKGROUND_POINTS, ECHOES, GAUGES, TARGETS, Tasks
 
 SLOTS = TARGETS + GAUGES
@@ -29,7 +30,7 @@ class RealGauges:
         def padded(values: Tensor) -> Tensor:
             return functional.pad(values.float(), (0, width - values.shape[-1]), value=torch.nan)
 
-        stations, days, weights, owners = [], [], [], []
+        stations, days, months, weights, owners = [], [], [], [], []
         for index, (pack, weight) in enumerate(packs):
             amounts_mm = torch.stack([pack.amount_mm, pack.background_mm], dim=1)
             amounts_mm = amounts_mm[pack.held_out_day == held_out]
@@ -39,10 +40,13 @@ class RealGauges:
             columns = [*pack.xy_km.T, pack.height_m, pack.held_out_station, on_terrain]
             stations.append(padded(torch.stack(columns)).T)
             days.append(padded(amounts_mm))
+            months.append(pack.month[pack.held_out_day == held_out])
             weights.append(torch.full((len(amounts_mm),), weight / max(len(amounts_mm), 1)))
             owners.append(torch.full((len(amounts_mm),), index))
         device = packs[0][0].xy_km.device
         self.stations, self.days = torch.stack(stations), torch.cat(days)
+        self.months = torch.cat(months)
+        self.gridded = torch.stack([pack.gridded for pack, _ in packs])
         self.weights, self.owners = torch.cat(weights).to(device), torch.cat(owners).to(device)
 
     def draw(self, draws: Draws) -> Tasks:
@@ -50,6 +54,10 @@ class RealGauges:
         stations = self.stations[self.owners[day]]
         amount_mm, background_mm = self._vary(draws, day).unbind(1)
         width = amount_mm.shape[1]
+        # An analysis such as NGCD is smoother than the gauges that the model will meet.
+        gridded = self.gridded[self.owners[day], None]
+        if gridded.any():
+            amount_mm = torch.where(gridded, read_off_mm(draws, amount_mm), amount_mm)
 
         anchor = (draws.uniform(each=width) * amount_mm.isfinite()).argmax(1)
         centre_km = stations[..., :2].take_along_dim(anchor[:, None, None], dim=1)
@@ -77,6 +85,7 @@ class RealGauges:
             _padded_to(_pick(draws, rows, asked, TARGETS - ECHOES), TARGETS),
             _padded_to(_pick(draws, forecast, inside, SLOTS), BACKGROUND_POINTS),
             frame,
+            self.months[day],
         )
 
     def _vary(self, draws: Draws, day: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Make tasks look like requests, which often lack heights, terrain, a background or gauges."""
+"""Make tasks like requests, which may lack a date, heights, terrain, a background or gauges."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def vary_requests(tasks: Tasks, terrain: Terrain, background_share: float) -> Ta
     wettest = gauges[..., 3].nan_to_num(-1).argmax(1)
     targets[:, -ECHOES:-1] = gauges[:, : ECHOES - 1]
     targets[:, -1:] = gauges.take_along_dim(wettest[:, None, None], dim=1)
-    return Tasks(gauges, targets, background, frame)
+    return Tasks(gauges, targets, background, frame, tasks.month * draws.chance(0.75)[:, 0])
 
 
 def fill_heights(

@@ -26,4 +26,5 @@ class Simulator:
         amount_mm[:, TARGETS, None] += draws.chance(0.04) * draws.log_uniform(10, 400).round()
         amount_mm[:, TARGETS:].masked_fill_(~exists, torch.nan)
         targets, gauges = torch.cat([places, amount_mm[..., None]], -1).split([TARGETS, GAUGES], 1)
-        return Tasks(gauges, targets, no_background(draws.tasks, draws.device), frame)
+        undated = torch.zeros(draws.tasks, dtype=torch.long, device=draws.device)
+        return Tasks(gauges, targets, no_background(draws.tasks, draws.device), frame, undated)

@@ -12,7 +12,7 @@ from nordrain.geography.terrain import Terrain
 from nordrain.neural_process.inputs import Context, Places
 
 if TYPE_CHECKING:
-    from jaxtyping import Float
+    from jaxtyping import Float, Int
 
 GAUGES = 640
 TARGETS = 192
@@ -35,6 +35,8 @@ class Tasks:
     background: Float[Tensor, "task point 3"]
     frame: Float[Tensor, "task 3 2"]
     """Maps the crop onto the terrain: two axes and a centre. NaN where there is no terrain."""
+    month: Int[Tensor, " task"]
+    """0 where the normals say nothing of the day."""
 
     def __len__(self) -> int:
         return len(self.gauges)
@@ -55,22 +57,25 @@ class Tasks:
         return self.targets[..., 3]
 
     def context(self, terrain: Terrain) -> Context:
-        def ground_m(xy_km: Tensor) -> Tensor:
-            flat_km = xy_km.flatten(0, 1).expand(len(self), -1, -1)
-            return ground_under(terrain, self.frame, flat_km).unflatten(1, xy_km.shape[:2])
+        def to_map(xy_km: Tensor) -> Tensor:
+            return _on_map(self.frame, xy_km.flatten(0, 1)).unflatten(1, xy_km.shape[:2])
 
         gauges = Places(self.gauges[..., :2], self.gauges[..., 2])
-        background_xy_km, background_mm = self.background[..., :2], self.background[..., 2]
-        return Context(gauges, self.gauges[..., 3], background_xy_km, background_mm, ground_m)
+        background = self.background[..., :2], self.background[..., 2]
+        return Context(gauges, self.gauges[..., 3], *background, self.month, terrain, to_map)
 
 
 def ground_under(
     terrain: Terrain, frame: Float[Tensor, "task 3 2"], xy_km: Float[Tensor, "task place 2"]
 ) -> Float[Tensor, "task place"]:
+    return terrain.height_m(_on_map(frame, xy_km))
+
+
+def _on_map(frame: Tensor, xy_km: Tensor) -> Tensor:
     # Not a matrix product: TF32 would move the places by hundreds of metres.
     east, north, centre = frame[:, None].unbind(2)
     map_km = centre + xy_km[..., :1] * east + xy_km[..., 1:] * north
-    return terrain.height_m(map_km.nan_to_num(-1e4))
+    return map_km.nan_to_num_(-1e4)  # off every raster
 
 
 def no_background(tasks: int, device: torch.device) -> Float[Tensor, "task point 3"]:

@@ -1,0 +1,1 @@
+"""Making packs. Unlike the training loop, this needs all of nordrain's dependencies."""

@@ -1,0 +1,69 @@
+"""Packs from tables of stations and their daily readings."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyproj
+import torch
+from scipy.spatial import KDTree
+
+from nordrain.gauges.merging import MERGE_RADIUS_KM
+from nordrain.gauges.observations import ROUNDING_SLACK_MM, WET_THRESHOLD_MM
+from nordrain.gauges.ranges import MAX_AMOUNT_MM
+from nordrain.geography import projection
+from trainer.packs import Pack
+
+HOLD_OUT_EVERY = 10
+HELD_OUT_RUN_DAYS = 5
+"""Days are held out in runs, because one day's rain resembles the next one's."""
+
+
+def pack_folder(folder: Path) -> Pack:
+    """Read `stations.csv` and `observations.parquet`, whose columns docs/training.md lists."""
+    stations = pd.read_csv(folder / "stations.csv", dtype={"station": str}, index_col="station")
+    rows = pd.read_parquet(folder / "observations.parquet").astype({"station": str})
+    table = rows.groupby(["date", "station"]).mean(numeric_only=True).unstack()
+    return build_pack(stations, table["precipitation_mm"], table.get("background_mm"))
+
+
+def build_pack(
+    stations: pd.DataFrame,
+    amount_mm: pd.DataFrame | pd.Series,
+    background_mm: pd.DataFrame | pd.Series | None = None,
+    *,
+    gridded: bool = False,
+) -> Pack:
+    """`stations` has lat, lon and elevation_m. The amounts have dates down and stations across."""
+    on_terrain = bool(projection.in_europe(stations.lat, stations.lon).all())
+    xy_km = projection.project_km(stations.lat, stations.lon) if on_terrain else _local_km(stations)
+    # Serving merges twins, and in training one would give the other away.
+    single = np.ones(len(stations), bool)
+    single[KDTree(xy_km).query_pairs(MERGE_RADIUS_KM, output_type="ndarray")[:, 1]] = False
+    stations, xy_km = stations[single], xy_km[single]
+
+    def cleaned(table: pd.DataFrame | pd.Series | None) -> torch.Tensor:
+        aligned = pd.DataFrame(table).reindex(index=amount_mm.index, columns=stations.index)
+        values_mm = torch.tensor(aligned.to_numpy(np.float32))
+        values_mm[(values_mm < 0) | (values_mm > MAX_AMOUNT_MM)] = torch.nan
+        return values_mm.masked_fill_(values_mm < WET_THRESHOLD_MM - ROUNDING_SLACK_MM, 0)
+
+    order = np.random.default_rng(0).permutation(len(stations))
+    runs = np.arange(len(amount_mm)) // HELD_OUT_RUN_DAYS
+    return Pack(
+        xy_km=torch.tensor(xy_km, dtype=torch.float32),
+        height_m=torch.tensor(stations.elevation_m.to_numpy(np.float32)),
+        ordinal_day=torch.tensor([day.toordinal() for day in pd.to_datetime(amount_mm.index)]),
+        amount_mm=cleaned(amount_mm),
+        background_mm=cleaned(background_mm),
+        held_out_station=torch.from_numpy(order < len(stations) / HOLD_OUT_EVERY),
+        held_out_day=torch.from_numpy(runs % HOLD_OUT_EVERY == HOLD_OUT_EVERY // 2 - 1),
+        on_terrain=torch.tensor(on_terrain),
+        gridded=torch.tensor(gridded),
+    )
+
+
+def _local_km(stations: pd.DataFrame) -> projection.Floats:
+    centre = {"lat_0": stations.lat.median(), "lon_0": stations.lon.median()}
+    x_m, y_m = pyproj.Proj(proj="laea", **centre)(stations.lon, stations.lat)
+    return np.column_stack([x_m, y_m]) / 1000
