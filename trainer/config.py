@@ -39,7 +39,7 @@ class TrainConfig:
     device: str | None = None
     compile: bool = False
     """Whether to compile the U-Net on CUDA, which pays after a few minutes."""
-    tasks_per_step: int = 128
+    tasks_per_step: int = 192
     cpu_tasks_per_step: int = 4
     crop_km: float = 768.0
     learning_rate: float = 2e-3
@@ -52,7 +52,7 @@ class TrainConfig:
     normals: bool = False
     """Whether to freeze the packs folder's normals into the model, if it has any."""
     validations: int = 10
-    validation_steps: int = 12
+    validation_steps: int = 6
     checkpoint_seconds: float = 60.0
 
     def __post_init__(self) -> None:

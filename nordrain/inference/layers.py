@@ -60,9 +60,10 @@ class Layers:
 
     def _member_mm(self, member: int) -> Tensor:
         """Pass the latent through the published quantile function, so that the two agree."""
-        key = (self.options.seed, member, self.date.toordinal() if self.date else 0)
-        loadings = self.posterior.loadings
-        noise = self.targets.noise(self.latent.noise(key, loadings.device))
+        day, loadings = self.date.toordinal() if self.date else 0, self.posterior.loadings
+        noise = self.targets.noise(
+            self.latent.noise(self.options.seed, member, day, loadings.device)
+        )
         return self.posterior.marginal.amount_mm_at(noise.mul_(loadings).sum(0))
 
     def _nearest_gauge_km(self) -> Tensor:

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from jaxtyping import Float
 
 WAVES = 64
+# The shares of the noise's variance that outlive a day: a place's lasting bias, and a spell of
+# similar weather. Fitted to the errors at Czech and German gauges by benchmarks/day_sums.py.
+LASTING_SHARE = 0.12
+SPELL_SHARE, SPELL_DAYS = 0.10, 5
 
 
 @dataclass(frozen=True)
@@ -33,15 +37,25 @@ class LocalisedLatent:
         correlation = (-0.5 * apart_km2 / xy_km.new_tensor(self.scales_km).square()).exp()
         return (loadings[..., :, None, :] * loadings[..., None, :, :] * correlation).sum(-1)
 
-    def noise(self, key: Sequence[int], device: torch.device) -> Noise:
-        """Draw one member's noise for the whole plane. Equal keys give equal fields."""
-        # NumPy cuts large numbers into words, so fix their width, lest two keys run together.
-        random = np.random.default_rng(np.array(key, np.uint64).view(np.uint32))
-        size = (len(self.scales_km), WAVES)
-        per_km = random.standard_normal((2, *size)) / np.array(self.scales_km)[:, None]
-        # Rayleigh amplitudes make the sum exactly normal, however few the waves.
-        amplitude, phase = random.rayleigh(WAVES**-0.5, size), random.uniform(0, 2 * np.pi, size)
-        return Noise(*(torch.from_numpy(a).to(device) for a in (*per_km, amplitude, phase)))
+    def noise(self, seed: int, member: int, day: int, device: torch.device) -> Noise:
+        """Draw one member's noise for the whole plane, correlated with its other days'."""
+
+        def normal(stream: int, period: int) -> np.ndarray:
+            # NumPy cuts large numbers into words, so fix their width, lest two keys run together.
+            key = np.array([seed, member, stream, period], np.uint64).view(np.uint32)
+            return np.random.default_rng(key).standard_normal((2, len(self.scales_km), WAVES))
+
+        per_km = normal(0, 0) / np.array(self.scales_km)[:, None]
+        # Members change spell on different days, so the correlation falls evenly with the lag.
+        spell = (day + member) // SPELL_DAYS
+        # Normal weights make the sum exactly normal, however few the waves.
+        cosine, sine = (
+            LASTING_SHARE**0.5 * normal(1, 0)
+            + SPELL_SHARE**0.5 * normal(2, spell)
+            + (1 - LASTING_SHARE - SPELL_SHARE) ** 0.5 * normal(3, day)
+        ) / WAVES**0.5
+        waves = (*per_km, np.hypot(cosine, sine), np.arctan2(sine, cosine))
+        return Noise(*(torch.from_numpy(values).to(device) for values in waves))
 
 
 @dataclass(frozen=True)

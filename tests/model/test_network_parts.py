@@ -73,14 +73,24 @@ def test_noise_has_the_latents_covariance():
     latent = LocalisedLatent([3.0, 20.0, math.inf])
     xy_km = torch.tensor([[0.0, 0], [2, 1], [15, -10], [400, 0]]) + 4500
     loadings = torch.nn.functional.normalize(torch.randn(4, 3))
-    draws = [(latent.noise((key,), CPU).at(xy_km) * loadings.T).sum(0) for key in range(4000)]
+    draws = [(latent.noise(0, key, 0, CPU).at(xy_km) * loadings.T).sum(0) for key in range(4000)]
     np.testing.assert_allclose(
         np.cov(draws, rowvar=False), latent.covariance(loadings, xy_km), atol=0.07
     )
 
 
 def test_noise_is_the_same_on_a_grid_and_at_points():
-    noise = LocalisedLatent([1.0, 50.0]).noise((1, 2, 3), CPU)
+    noise = LocalisedLatent([1.0, 50.0]).noise(1, 2, 3, CPU)
     x_km, y_km = torch.arange(5000.5, 5040), torch.arange(4430.5, 4400, -1)
     xy_km = torch.stack(torch.meshgrid(x_km, y_km, indexing="xy"), -1).flatten(0, 1)
     torch.testing.assert_close(noise.on_grid(x_km, y_km).flatten(1), noise.at(xy_km))
+
+
+@pytest.mark.parametrize(("lag", "expected"), [(1, 0.2), (3, 0.16), (30, 0.12)])
+def test_noise_is_correlated_from_day_to_day(lag, expected):
+    latent, xy_km = LocalisedLatent([1.0] * 8), places_km(1, 20)[0]
+    first, later = (
+        torch.stack([latent.noise(0, member, day, CPU).at(xy_km) for member in range(200)])
+        for day in (700_000, 700_000 + lag)
+    )
+    assert float((first * later).mean()) == pytest.approx(expected, abs=0.02)

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -102,3 +103,20 @@ def test_a_bad_config_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.toml").write_text(text)
     with pytest.raises(InvalidInput, match=cause):
         load_config(tmp_path / "bad.toml")
+
+
+def test_two_processes_train_one_model_on_different_tasks(config_path, unbroken, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
+    command = [*torchrun, "-m", "trainer", config_path, "--out", tmp_path]
+    subprocess.run(command, env=environment, check=True, timeout=120)
+
+    pair, single = (load_weights(out / "model.safetensors") for out in (tmp_path, unbroken))
+    assert pair.provenance.stages[0]["hardware"].startswith("2 x CPU")
+    assert pair.provenance.stages[0]["steps"] == 40
+    assert not torch.equal(pair.model.to_linear.weight, single.model.to_linear.weight)
+    curves = pd.read_csv(tmp_path / "curves.csv")
+    assert curves.nll.iloc[-1] < curves.nll.iloc[0]
