@@ -9,6 +9,7 @@ from typing import TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from nordrain.errors import Fault, InvalidInput
 from nordrain.gauges import Background, Gauges
@@ -25,8 +26,8 @@ NO_BACKGROUND = Background(np.empty((0, 2)), np.empty(0))
 class Choices(TypedDict, total=False):
     """The keywords that `Downscaler.grid` and `Downscaler.points` share."""
 
-    background: Background | pd.DataFrame | None
-    """A weather model's amounts for the same day: `lat`, `lon` and `precipitation_mm`."""
+    background: Background | pd.DataFrame | xr.Dataset | xr.DataArray | None
+    """A weather model's amounts: a CF grid, or a table of `lat`, `lon` and `precipitation_mm`."""
     date: dt.date | str | None
     """The day that ends at 06 UTC on this date. Picks one day from a table of several."""
     on_invalid: OnInvalid
@@ -68,10 +69,18 @@ class Request:
         date = date or gauges.date
         if background is None:
             background = NO_BACKGROUND
+        elif isinstance(background, xr.Dataset | xr.DataArray):
+            background = Background.from_grid(background, date=date, on_invalid=on_invalid)
         elif not isinstance(background, Background):
             background = Background.from_table(
                 background, date=date, on_invalid=on_invalid, limits=limits
             )
+        if date and background.date and date != background.date:
+            raise _bad_date(
+                f"The day asked for is {date}, but the background is from {background.date}. "
+                "Give a background of the same day."
+            )
+        date = date or background.date
         if not len(gauges) and not len(background):
             raise InvalidInput("There is no usable gauge. Give observations, or a background.")
         return cls(gauges, background, date, options)

@@ -1,17 +1,31 @@
 """A weather model's daily amounts at scattered points."""
 
+from __future__ import annotations
+
 import datetime as dt
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nordrain.errors import InvalidInput
 from nordrain.gauges.files import read_table
 from nordrain.gauges.sources import TableLike, as_table
 from nordrain.gauges.table import AMOUNT, DEFAULT_LIMITS, Schema, Table
 from nordrain.gauges.validation import OnInvalid, validate
 from nordrain.geography.projection import Floats, project_km
 from nordrain.limits import Limits
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_NETCDF_STARTS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
+_NEARLY_NETCDF = {
+    b"GRIB": "The file is GRIB. Convert it to NetCDF, as with grib_to_netcdf or cdo -f nc copy.",
+    b"PK\x03\x04": "The file is a zip archive or a spreadsheet. Unpack it, or save it as CSV.",
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +39,9 @@ class Background:
     """(n, 2): easting and northing in EPSG:3035."""
     amount_mm: Floats
     warnings: tuple[str, ...] = ()
-    """One line for each row that was left out."""
+    """One line for each row that was left out, and for how a grid was read."""
+    date: dt.date | None = None
+    """The date on which the day ends, if it is known."""
 
     def __len__(self) -> int:
         return len(self.amount_mm)
@@ -38,13 +54,29 @@ class Background:
         date: dt.date | None = None,
         on_invalid: OnInvalid = "raise",
         limits: Limits = DEFAULT_LIMITS,
-    ) -> "Background":
+    ) -> Background:
         """Validate a DataFrame or JSON records with `lat`, `lon` and `precipitation_mm`.
 
         `date` picks one day from a table of several. Raises InvalidInput or TooLarge.
         """
         schema = _schema(limits, date)
         return _build(as_table(table, schema), schema, date, on_invalid)
+
+    @classmethod
+    def from_grid(
+        cls,
+        grid: xr.Dataset | xr.DataArray,
+        *,
+        date: dt.date | None = None,
+        on_invalid: OnInvalid = "raise",
+    ) -> Background:
+        """Take the day that ends at 06 UTC on `date` from a CF grid, in any projection.
+
+        Without `date`, the grid must cover one day. Raises InvalidInput or TooLarge.
+        """
+        from nordrain.backgrounds.grids import from_xarray  # it builds on this module
+
+        return from_xarray(grid, date, on_invalid)
 
 
 def read_background(
@@ -54,9 +86,28 @@ def read_background(
     on_invalid: OnInvalid = "raise",
     limits: Limits = DEFAULT_LIMITS,
 ) -> Background:
-    """Read a background file, given as its bytes or its path."""
+    """Read a table or a CF-NetCDF grid, given as its bytes or its path."""
+    source = Path(source) if isinstance(source, str | Path) else bytes(source)
+    start = _first_bytes(source)
+    if start in _NEARLY_NETCDF:
+        raise InvalidInput(_NEARLY_NETCDF[start])
+    if start in _NETCDF_STARTS:
+        from nordrain.backgrounds.grids import from_netcdf  # it builds on this module
+
+        return from_netcdf(source, date, on_invalid)
     schema = _schema(limits, date)
     return _build(read_table(source, schema), schema, date, on_invalid)
+
+
+def _first_bytes(source: bytes | Path) -> bytes:
+    if isinstance(source, bytes):
+        return source[:4]
+    # A pipe can be read only once. The table reader takes it, and explains any bad path.
+    with suppress(OSError):
+        if source.is_file():
+            with source.open("rb") as file:
+                return file.read(4)
+    return b""
 
 
 def _schema(limits: Limits, date: dt.date | None) -> Schema:
@@ -75,4 +126,5 @@ def _build(table: Table, schema: Schema, date: dt.date | None, on_invalid: OnInv
     valid.require_any("background point")
     order = np.lexsort((valid.amount_mm, valid.lat, valid.lon))
     amount_mm = np.abs(valid.amount_mm[order])  # -0.0 is valid, but must not come back
-    return Background(project_km(valid.lat, valid.lon)[order], amount_mm, tuple(valid.warnings))
+    xy_km = project_km(valid.lat, valid.lon)[order]
+    return Background(xy_km, amount_mm, tuple(valid.warnings), valid.date)

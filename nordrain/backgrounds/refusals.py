@@ -1,0 +1,47 @@
+"""How a grid is refused, and the sizes past which it is."""
+
+import math
+from collections.abc import Iterable
+
+import xarray as xr
+
+from nordrain.errors import Fault, InvalidInput, TooLarge
+
+MAX_AXIS_VALUES = 2_000_000
+"""All dimensions' lengths added up. A century of hours fits."""
+MAX_CELLS = 10_000_000
+MAX_STEPS = 1_500
+"""A day of minutes fits."""
+MAX_DAY_VALUES = 300_000_000
+MAX_CHUNK_BYTES = 2**28
+MAX_CHUNKS = 100_000
+MAX_UNPACKED_VALUES = 2_000_000_000
+
+CUT_IT = "Cut the grid to the area and the day that you need, or coarsen it."
+RECHUNK_IT = "Save it again with one time step to a chunk."
+
+
+def invalid(message: str) -> InvalidInput:
+    return InvalidInput(message, [Fault(message, "background")])
+
+
+def quoted(*texts: object) -> str:
+    """Quote a file's own words, briefly."""
+    return ", ".join(repr(str(text)[:60]) for text in texts[:8])
+
+
+def admit(count: int, limit: int, what: str, cure: str = CUT_IT) -> None:
+    if count > limit:
+        raise TooLarge(f"The background has {count:,} {what}: the limit is {limit:,}. {cure}")
+
+
+def admit_axes(lengths: Iterable[int]) -> None:
+    admit(sum(lengths), MAX_AXIS_VALUES, "values along its axes")
+
+
+def admit_whole(variable: xr.DataArray) -> None:
+    """Check a coordinate that is about to be read in one piece."""
+    admit(variable.size, MAX_CELLS, f"values in {quoted(variable.name)}")
+    chunk = variable.encoding.get("chunksizes") or variable.shape
+    chunks = variable.size // max(math.prod(chunk), 1)
+    admit(chunks, MAX_CHUNKS, f"chunks in {quoted(variable.name)}", RECHUNK_IT)
