@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from nordrain.errors import Fault, InvalidInput
-from nordrain.gauges.table import Cells, Table, show
+from nordrain.gauges.table import Cells, Problem, Table, as_cells, show
 from nordrain.gauges.values import MISSING_WORDS
 
 # Reading a date is slow, and no honest table holds more (hourly stamps for ten years).
@@ -47,14 +48,28 @@ def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]
     date = date or next(iter(distinct), None)
 
     undated = np.array([days.get(text) is None for text in texts])
-    problems = [
-        table.problem(index, field, "so its day is unknown. Write it as YYYY-MM-DD.")
-        for index in np.flatnonzero(undated & ~pd.isna(table.columns["lat"]))  # not footnotes
-    ]
-    table = replace(table, problems=[*table.problems, *problems])
+    table = replace(table, problems=[*table.problems, *_undated_problems(table, field, undated)])
     if len(distinct) > 1:
         table = table.take(undated | np.array([days.get(text) == date for text in texts]))
     return table, date
+
+
+def row_days(table: Table) -> tuple[NDArray[np.datetime64], list[Problem]]:
+    """Return each row's date, NaT where it cannot be read, and what is wrong with those rows."""
+    field = "date" if "date" in table.columns else "time"
+    if field not in table.columns:
+        raise _invalid("The table has no date column. Add one, named date, as YYYY-MM-DD.")
+    codes, texts = pd.factorize(as_cells(_as_texts(table.columns[field])))
+    days = _read_days(set(texts) - {""}, None)
+    dates = np.array([days.get(text) for text in texts], "datetime64[D]")[codes]
+    return dates, _undated_problems(table, field, np.isnat(dates))
+
+
+def _undated_problems(table: Table, field: str, undated: NDArray[np.bool_]) -> list[Problem]:
+    return [
+        table.problem(index, field, "so its day is unknown. Write it as YYYY-MM-DD.")
+        for index in np.flatnonzero(undated & ~pd.isna(table.columns["lat"]))  # not footnotes
+    ]
 
 
 def check_daily(table: Table, lat: Cells, lon: Cells) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nordrain.errors import Fault, InvalidInput
-from nordrain.gauges.table import AMOUNT, ELEVATION, Schema, show
+from nordrain.gauges.table import AMOUNT, BACKGROUND, ELEVATION, Schema, show
 
 MAX_HEADERS_SHOWN = 12
 
@@ -66,6 +66,7 @@ SPELLINGS = {
         "in inch inches tum tommer cm m 0 01 10 tenth tenths h hr hour hourly s 1h 3h 6h 12h "
         "48h 72h week weekly month monthly year annual",
     ),
+    BACKGROUND: _spelling("background", "mm"),
     ELEVATION: _spelling(
         "elevation elev altitude alt height masl moh hoh hoyde hojd hojde korkeus",
         "m meter meters metre metres asl amsl msl a s l o h above sea level over havet mpy",

@@ -10,10 +10,12 @@ from nordrain.errors import Fault, InvalidInput
 from nordrain.gauges.headers import field_named, find_columns
 from nordrain.gauges.table import AMOUNT, Cells, Problem, Schema, Table, as_cells, show
 
-TableLike = pd.DataFrame | Sequence[Mapping[str, object]]
+TableLike = pd.DataFrame | Sequence[Mapping[str, object]] | Table
 
 
 def as_table(source: TableLike, schema: Schema) -> Table:
+    if isinstance(source, Table):
+        return source
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, schema)
     if isinstance(source, Sequence) and not isinstance(source, str | bytes):

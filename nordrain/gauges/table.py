@@ -13,6 +13,7 @@ from nordrain.limits import Limits
 DEFAULT_LIMITS = Limits()
 
 AMOUNT = "precipitation_mm"
+BACKGROUND = "background_mm"
 ELEVATION = "elevation_m"
 
 # Only one date's rows count against a limit, but the others still have to be read.
