@@ -62,13 +62,19 @@ def add(
 
 
 @app.command()
-def promote(version: Version) -> None:
-    """Make a version current. Running servers follow within seconds."""
+def promote(
+    version: Version,
+    gauges: Annotated[
+        Path | None, option("TABLE", "Score on these days, not on the archive's.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Promote without scoring.")] = False,
+) -> None:
+    """Make a version current, unless it scores worse than the current one."""
     from service import promotion
     from service.settings import load_settings
 
     with errors_as_messages():
-        promotion.promote(load_settings(), version)
+        typer.echo(promotion.promote(load_settings(), version, gauges=gauges, force=force))
         _announce(version)
 
 

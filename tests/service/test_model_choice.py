@@ -58,7 +58,7 @@ def test_the_commands(add, make_weights, predicted, shipped_model, tmp_path, dat
     assert json.loads(nordrain("models", "show", version).stdout)["scores"] == {"crps_mm": 0.61}
     assert (predicted(), predicted("--model", version)) == (shipped_model.version, version)
 
-    assert version in nordrain("models", "promote", version).stdout
+    assert version in nordrain("models", "promote", version, "--force").stdout
     assert (predicted(), predicted("--model", "shipped")) == (version, shipped_model.version)
     rows = sorted(line.split()[:3] for line in nordrain("models", "list").stdout.splitlines())
     assert rows == sorted(
@@ -70,14 +70,14 @@ def test_the_commands(add, make_weights, predicted, shipped_model, tmp_path, dat
 
 
 def test_a_model_that_overflows_is_not_promoted(add):
-    result = nordrain("models", "promote", add("wild", 1e20))
+    result = nordrain("models", "promote", add("wild", 1e20), "--force")
     assert result.exit_code == 1 and "not finite" in result.stderr
     assert open_store(Settings()).history() == ["shipped"]
 
 
 def test_a_model_file_in_the_settings_wins(add, make_weights, predicted, monkeypatch):
     monkeypatch.setenv("NORDRAIN_MODEL_PATH", str(make_weights("own")))
-    assert "wins" in nordrain("models", "promote", add("promoted")).stderr
+    assert "wins" in nordrain("models", "promote", add("promoted"), "--force").stderr
     assert predicted().startswith("own-")
     assert "* own-" in nordrain("models", "list").stdout
 
@@ -96,7 +96,7 @@ def test_promotions_under_load_drop_no_request(start_server, add, gauge_file, wa
         latest = {caller: answer.get("model") for caller, _, answer in list(answers)}
         return list(latest.values()) == [version] * 3
 
-    steps = [(["promote", first], first), (["promote", second], second)]
+    steps = [(["promote", first, "--force"], first), (["promote", second, "--force"], second)]
     steps += [(["rollback"], first), (["rollback"], shipped)]
     with ThreadPoolExecutor(3) as pool:
         callers = [pool.submit(call, caller) for caller in range(3)]
@@ -119,7 +119,7 @@ def test_a_corrupt_version_is_refused_and_the_old_one_serves(
 ):
     old, file = add("old"), make_weights("new")
     new = nordrain("models", "add", file).stdout.strip()
-    nordrain("models", "promote", old)
+    nordrain("models", "promote", old, "--force")
     client = start_server()
     # The gate is the last moment at which the store has checked the version.
     open_store(Settings()).promote(new, lambda weights: damage(data_dir, new))
@@ -141,7 +141,7 @@ def test_a_corrupt_version_is_refused_and_the_old_one_serves(
 
 def test_a_damaged_pointer_keeps_the_model_in_use(add, data_dir, shipped_model):
     version = add("good")
-    nordrain("models", "promote", version)
+    nordrain("models", "promote", version, "--force")
     models = Models(Settings(), shipped_model)
     (data_dir / "models" / "current.json").write_text("{")
     models.refresh()
@@ -150,7 +150,7 @@ def test_a_damaged_pointer_keeps_the_model_in_use(add, data_dir, shipped_model):
 
 def test_a_request_may_pin_a_version(start_server, add, shipped_model, observations, gauge_file):
     current, other = add("current"), add("other")
-    nordrain("models", "promote", current)
+    nordrain("models", "promote", current, "--force")
     client, shipped = start_server(), shipped_model.version
     for pin, version in [(None, current), (other, other), ("shipped", shipped), (shipped, shipped)]:
         reply = client.post(POINT, json={"observations": observations, "model": pin})
