@@ -3,17 +3,17 @@
 These models check names and types. Ranges, and everything about rows, are the library's to check.
 """
 
-import datetime
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from nordrain.errors import Fault, InvalidInput
 from nordrain.fields import FIELDS
+from service.setting_types import Date
 
 MAX_FAULTS = 20
 _LISTS = {"quantiles", "thresholds_mm", "fields", "bbox", "lat", "lon", "elevation_m"}
@@ -24,17 +24,12 @@ _CURES = {
 }
 
 
-def _iso_date(value: object) -> object:
-    # pydantic would take digits for seconds since 1970.
-    return datetime.date.fromisoformat(value) if isinstance(value, str) else value
-
-
 class Choices(BaseModel):
     """The choices of every call."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
 
-    date: Annotated[datetime.date, BeforeValidator(_iso_date)] | None = Field(
+    date: Date | None = Field(
         None,
         description="The day, named by its end at 06 UTC. Picks one day from a table of several.",
     )

@@ -10,7 +10,7 @@ from structlog.typing import EventDict, Processor
 from service.settings import Settings
 
 # Other libraries log only warnings: below that, some of them print URLs and payloads.
-VERBOSE = ("huey", "ingest", "model_store", "nordrain", "service", "trainer", "uvicorn")
+VERBOSE = ("ingest", "model_store", "nordrain", "service", "trainer", "uvicorn")
 
 
 def configure_logs(settings: Settings) -> None:

@@ -1,7 +1,8 @@
 """The settings that need more checking than a type gives. No message here repeats its input."""
 
+import datetime as dt
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, SecretStr
@@ -51,6 +52,27 @@ def _redis_url(url: SecretStr) -> SecretStr:
     raise ValueError("Write it as redis://:PASSWORD@HOST:6379/0, with the password percent-encoded")
 
 
+def _web_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^/\s]+\S*", url):
+        raise ValueError("Write it as https://example.org/path")
+    return url
+
+
+def _bbox(value: object) -> object:
+    if not isinstance(value, str) or value == "nordic":
+        return value
+    try:
+        west, south, east, north = map(float, value.split(","))
+    except ValueError:
+        raise ValueError("Give west,south,east,north in degrees, or nordic") from None
+    return west, south, east, north
+
+
+def _iso_date(value: object) -> object:
+    # pydantic would take digits for seconds since 1970.
+    return dt.date.fromisoformat(value) if isinstance(value, str) else value
+
+
 ApiKeys = Annotated[
     tuple[Annotated[SecretStr, AfterValidator(_key)], ...], NoDecode, BeforeValidator(_split)
 ]
@@ -59,3 +81,11 @@ Origins = Annotated[
 ]
 Rate = Annotated[str, AfterValidator(_rate)]
 RedisUrl = Annotated[SecretStr, AfterValidator(_redis_url)]
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+Date = Annotated[dt.date, BeforeValidator(_iso_date)]
+Region = Annotated[
+    tuple[float, float, float, float] | Literal["nordic"], NoDecode, BeforeValidator(_bbox)
+]
+FeedNames = Annotated[
+    tuple[Literal["dmi", "fmi", "frost", "smhi"], ...], NoDecode, BeforeValidator(_split)
+]

@@ -19,11 +19,12 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from nordrain.errors import NordrainError
 from nordrain.limits import Limits
-from service.setting_types import ApiKeys, Origins, Rate, RedisUrl
+from service.setting_types import ApiKeys, Date, FeedNames, Origins, Rate, RedisUrl, Region, WebUrl
 
 PREFIX = "NORDRAIN_"
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Days = Annotated[int, Field(ge=1, le=36_500)]
 
 
 class Settings(BaseSettings):
@@ -57,6 +58,32 @@ class Settings(BaseSettings):
     max_loaded_models: PositiveInt = 4
     terrain_path: FilePath | None = None
     device: Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$")] | None = None
+
+    feeds_off: FeedNames = ()
+    frost_client_id: SecretStr | None = None
+    dmi_url: WebUrl | None = None
+    fmi_url: WebUrl | None = None
+    frost_url: WebUrl | None = None
+    smhi_url: WebUrl | None = None
+    feed_retry_s: Seconds = 1
+
+    cds_key: SecretStr | None = None
+    cds_url: WebUrl | None = None
+    cds_wait_s: Seconds = 3600
+    cds_retry_s: Seconds = 10
+    ngcd_method: Literal["type_1", "type_2"] | None = None
+    ngcd_since: Date | None = None
+
+    worker_poll_s: Annotated[float, Field(gt=0, le=30)] = 10
+    gauges_every_hours: Annotated[int, Field(ge=1, le=24)] = 3
+    backfill_days: Days = 30
+    redo_days: Annotated[int, Field(ge=0, le=100)] = 3
+    analysis_bbox: Region = "nordic"
+    analysis_resolution_km: Annotated[int, Field(ge=1, le=100)] = 1
+    keep_analyses_days: Days | None = None
+    retrain_every_days: Days | None = None
+    retrain_config: str = "simulation"
+    retrain_minutes: Annotated[float, Field(gt=0, le=100_000)] | None = None
 
     max_gauges: PositiveInt = Limits.max_gauges
     max_points: PositiveInt = Limits.max_points

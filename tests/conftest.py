@@ -1,6 +1,8 @@
-"""What every test gets: no settings from outside, and a data folder that is not the user's."""
+"""What every test gets: no settings, keys or providers from outside, and its own data folder."""
 
+import logging
 import os
+import socket
 
 import pytest
 
@@ -12,11 +14,51 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_settings_from_outside(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("NORDRAIN_")]:
-            patch.delenv(name)
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as deaf:
+        for name in list(os.environ):
+            if name.startswith(("NORDRAIN_", "CDSAPI_")) or name.lower().endswith("_proxy"):
+                patch.delenv(name)
         patch.setenv("NORDRAIN_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("CDSAPI_RC", os.devnull)
+
+        # A port that is ours and refuses every connection. Each source's address leads there,
+        # and so, as their proxy, do the real addresses, which are all https.
+        deaf.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        for source in ("CDS", "DMI", "FMI", "FROST", "SMHI"):
+            patch.setenv(f"NORDRAIN_{source}_URL", nowhere)
+        patch.setenv("HTTPS_PROXY", nowhere)
         yield
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    """Set NORDRAIN_* variables by their settings' names, for commands and child processes too."""
+
+    def configure(**settings):
+        for name, value in settings.items():
+            monkeypatch.setenv(f"NORDRAIN_{name.upper()}", str(value))
+
+    return configure
+
+
+@pytest.fixture
+def command():
+    """Run a `nordrain` command line in this process."""
+    from typer.testing import CliRunner
+
+    from service.cli import app
+
+    def command(line):
+        root = logging.getLogger()
+        handlers, root.handlers = root.handlers, []
+        try:
+            return CliRunner().invoke(app, line, catch_exceptions=False)
+        finally:  # the command's own handler writes to a stream that is closed by now
+            root.handlers = handlers
+            logging.captureWarnings(False)
+
+    return command
 
 
 @pytest.fixture

@@ -31,4 +31,7 @@ class Metrics:
         self.degraded = Gauge(
             "nordrain_degraded", "1 while a part is failing.", ["part"], registry=registry
         )
+        self.data_age = Gauge(
+            "nordrain_data_age_seconds", "Since the newest map's day ended.", registry=registry
+        )
         self.model = Info("nordrain_model", "The model in use.", registry=registry)

@@ -13,6 +13,7 @@ from service.api.metrics import Metrics
 from service.api.rates import RateLimit
 from service.api.redis_link import RedisLink
 from service.api.uploads import Uploads
+from service.freshness import latest_map
 from service.models import Models
 from service.settings import Settings
 
@@ -27,6 +28,7 @@ class Resources:
         self.lanes = Lanes(settings)
         self.uploads = Uploads(settings)
         self.metrics = Metrics()
+        self.latest_map = latest_map(settings.data_dir)
         url, rate = settings.redis_url, settings.rate_limit
         self.redis = RedisLink(url, settings.redis_timeout_s) if url else None
         self.rate_limit = RateLimit(rate, self.redis) if rate else None
@@ -36,7 +38,8 @@ class Resources:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        chores = [_repeat(self.models.refresh, self.settings.model_poll_s)]
+        period_s = self.settings.model_poll_s
+        chores = [_repeat(self.models.refresh, period_s), _repeat(self._find_latest_map, period_s)]
         if self.redis:
             await asyncio.to_thread(self.redis.probe)
             chores.append(_repeat(self.redis.probe, CHORE_PERIOD_S))
@@ -51,6 +54,9 @@ class Resources:
             self.lanes.close()
             if self.redis:
                 self.redis.close()
+
+    def _find_latest_map(self) -> None:
+        self.latest_map = latest_map(self.settings.data_dir)
 
 
 def resources_of(request: Request) -> Resources:

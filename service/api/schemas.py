@@ -125,4 +125,6 @@ class Readiness(BaseModel):
     model: str = Field(description="The version of the model in use.")
     model_source: Source
     redis: Literal["off", "up", "down"]
+    latest_day: datetime.date | None = Field(description="The worker's newest map, if any.")
+    data_age_hours: float | None = Field(description="Since that day ended.")
     warnings: list[str] = Field(description="Why the service is degraded.")

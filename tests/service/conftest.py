@@ -2,7 +2,6 @@
 
 import socket
 import threading
-import time
 from contextlib import ExitStack, contextmanager
 
 import httpx
@@ -13,20 +12,13 @@ from nordrain import Downscaler
 from service.api.app import create_app
 from service.models import Models
 from service.settings import Settings
-
-PATIENCE_S = 120
-
-
-def _wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.005)
+from standins import processes
+from standins.processes import PATIENCE_S
 
 
 @pytest.fixture
 def wait_until():
-    return _wait_until
+    return processes.wait_until
 
 
 @contextmanager
@@ -39,7 +31,7 @@ def _serving(downscaler, **changed):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
-        _wait_until(lambda: server.started)
+        processes.wait_until(lambda: server.started)
         try:
             with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
                 client.resources = app.state.resources

@@ -91,6 +91,8 @@ def test_probes_and_home(client, shipped_model):
         "model": shipped_model.version,
         "model_source": "shipped",
         "redis": "off",
+        "latest_day": None,
+        "data_age_hours": None,
         "warnings": [],
     }
     assert client.get("/", follow_redirects=True).url.path == "/docs"

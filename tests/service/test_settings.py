@@ -44,6 +44,11 @@ def test_an_empty_host_does_not_mean_every_interface(monkeypatch):
         ("NORDRAIN_CORS_ORIGINS", "https://example.org/"),
         ("NORDRAIN_CORS_ORIGINS", "example.org"),
         ("NORDRAIN_REDIS_TIMEOUT_S", "nan"),
+        ("NORDRAIN_SMHI_URL", "opendata.example.org"),
+        ("NORDRAIN_FEEDS_OFF", "norway"),
+        ("NORDRAIN_ANALYSIS_BBOX", "24,60,26"),
+        ("NORDRAIN_NGCD_SINCE", "2024"),
+        ("NORDRAIN_BACKFILL_DAYS", "0"),
     ],
 )
 def test_a_bad_setting_is_one_line(monkeypatch, name, value):

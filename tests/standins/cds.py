@@ -59,6 +59,11 @@ class StandInCds:
     """Every request that became a job."""
     calls: list[str] = field(default_factory=list)
 
+    @property
+    def settings(self):
+        """The service's settings that lead here."""
+        return {"cds_url": self.url, "cds_key": self.key, "cds_retry_s": 0.01}
+
     def constraints(self):
         kinds = {"consolidated": self.versions, "provisional": self.provisional or {}}
         return [

@@ -15,7 +15,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -91,6 +91,11 @@ class FeedsStandIn:
     def feeds(self):
         urls = {f"{source}_url": f"{self.url}/{source}" for source in COUNTRIES}
         return Feeds(**urls, frost_client_id=CLIENT_ID)
+
+    @property
+    def settings(self):
+        """The service's settings that lead here."""
+        return asdict(self.feeds) | {"feed_retry_s": IMPATIENT.backoff_s}
 
     def report(self, source, station_id, date, amount_mm):
         """Set what a station says of the day that ends on `date`. None is no report."""

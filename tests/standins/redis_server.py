@@ -14,6 +14,12 @@ import redis
 PATIENCE_S = 60
 
 
+def require_redis():
+    if shutil.which("redis-server") is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("redis-server is not on the PATH")
+
+
 class RedisServer:
     """Use as `with RedisServer() as server`. Arguments go to redis-server's command line."""
 
@@ -26,9 +32,7 @@ class RedisServer:
         self.client = redis.Redis.from_url(self.url, socket_timeout=PATIENCE_S)
 
     def __enter__(self):
-        if shutil.which("redis-server") is None:
-            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-            give_up("redis-server is not on the PATH")
+        require_redis()
         self.start()
         return self
 
