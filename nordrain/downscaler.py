@@ -93,6 +93,9 @@ class Downscaler:
         dataset, _ = self._answer(request, targets, ("y", "x"))
         gauge_x, gauge_y = request.gauges.xy_km.T * 1000
         dataset.attrs.update(crs=projection.CRS, resolution_km=grid.resolution_km)
+        if not len(request.gauges):  # so that a picture can show where the evidence ends
+            for name, axis_m in zip("xy", request.background.xy_km.T * 1000, strict=True):
+                dataset.coords[f"background_{name}"] = ("background_point", axis_m)
         return dataset.assign_coords(
             x=("x", grid.x_km * 1000, {"units": "m"}),
             y=("y", grid.y_km * 1000, {"units": "m"}),

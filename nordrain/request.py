@@ -19,6 +19,7 @@ from nordrain.limits import Limits
 from nordrain.options import Options
 
 DAY_ENDS = "T06:00:00Z"
+BACKGROUND_ALONE = "No gauges were used. Places that the background does not cover are guesses."
 NO_GAUGES = Gauges(np.empty((0, 2)), np.empty(0), np.empty(0))
 NO_BACKGROUND = Background(np.empty((0, 2)), np.empty(0))
 
@@ -96,7 +97,8 @@ class Request:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self.gauges.warnings + self.background.warnings
+        alone = () if len(self.gauges) else (BACKGROUND_ALONE,)
+        return self.gauges.warnings + self.background.warnings + alone
 
     @property
     def period(self) -> dict[str, str]:

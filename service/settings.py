@@ -82,7 +82,7 @@ class Settings(BaseSettings):
     analysis_resolution_km: Annotated[int, Field(ge=1, le=100)] = 1
     keep_analyses_days: Days | None = None
     retrain_every_days: Days | None = None
-    retrain_config: str = "simulation"
+    retrain_config: str = "archive"
     retrain_minutes: Annotated[float, Field(gt=0, le=100_000)] | None = None
 
     max_gauges: PositiveInt = Limits.max_gauges

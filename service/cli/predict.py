@@ -24,7 +24,7 @@ def predict(
         Path | None, typer.Argument(help="A day's readings: lat, lon, precipitation_mm.")
     ] = None,
     points: Annotated[Path | None, option("FILE", "Answer at these places, not on a grid.")] = None,
-    background: Annotated[Path | None, option("FILE", "A weather model's amounts.")] = None,
+    background: Annotated[Path | None, option("FILE", "A weather model's CSV or NetCDF.")] = None,
     bbox: Annotated[
         str | None, option("W,S,E,N", "In degrees, or 'nordic'. By default, near the gauges.")
     ] = None,

@@ -3,6 +3,7 @@
 import datetime as dt
 import os
 import shutil
+from dataclasses import replace
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -17,6 +18,7 @@ from service.worker.records import Record
 from service.worker.schedule import Outcome, Run
 from trainer.config import TrainConfig, load_config
 from trainer.loop import train
+from trainer.prepare.archive import PACK_NAMES, pack_archive
 
 NICENESS = 19
 CHECK_EVERY_S = 0.5
@@ -54,7 +56,8 @@ class Retraining:
     def run(self, run: Run) -> Outcome:
         start_from = self._starting_weights(self._folder / run.occasion)
         config = training_config(self._settings, start_from, dt.date.fromisoformat(run.occasion))
-        version = open_store(self._settings).add(_train_aside(config, run)).version
+        weights = _train_aside(config, self._settings.data_dir, run)
+        version = open_store(self._settings).add(weights).version
         return Outcome(f"Added {version} to the model store.", memo={"version": version})
 
     def _starting_weights(self, folder: Path) -> Path:
@@ -68,10 +71,10 @@ class Retraining:
         return path
 
 
-def _train_aside(config: TrainConfig, run: Run) -> Path:
+def _train_aside(config: TrainConfig, data_dir: Path, run: Run) -> Path:
     """Train in a process of low priority, which can run out of memory without ending the worker."""
     receiver, sender = Pipe(duplex=False)
-    with receiver, sender, child(_train, config, sender) as process:
+    with receiver, sender, child(_train, config, data_dir, sender) as process:
         while process.is_alive():
             run.check()
             process.join(CHECK_EVERY_S)
@@ -82,10 +85,23 @@ def _train_aside(config: TrainConfig, run: Run) -> Path:
     return result
 
 
-def _train(config: TrainConfig, sender: Connection) -> None:
+def _train(config: TrainConfig, data_dir: Path, sender: Connection) -> None:
     """Send the path of the weights, or a message."""
     os.nice(NICENESS)
     try:
-        sender.send(train(config))
+        sender.send(train(_with_packs(config, data_dir)))
     except (NordrainError, OSError) as error:
         sender.send(str(error))
+
+
+def _with_packs(config: TrainConfig, data_dir: Path) -> TrainConfig:
+    """Pack the archive for a config that trains on it: once, so that a resumed run is the same."""
+    if not config.packs or any(pack.name not in PACK_NAMES for pack in config.packs):
+        return config
+    packs, aside = config.folder / "packs", config.folder / "packs.part"
+    if not packs.exists():
+        lines = pack_archive(data_dir, aside)
+        if not any(aside.glob("*.safetensors")):
+            raise NordrainError(f"There is nothing to retrain on yet. {' '.join(lines)}")
+        aside.rename(packs)
+    return replace(config, packs_folder=str(packs))

@@ -82,11 +82,15 @@ def test_places_far_from_gauges_are_paler_and_hatched(grid, panel):
     assert np.quantile(far, 0.05) < np.median(far) - 0.2
 
 
-def test_without_gauges_nothing_fades_and_the_map_says_so(grid):
+@pytest.mark.parametrize(("away_km", "faded"), [(0, False), (150, True)])
+def test_without_gauges_the_map_fades_away_from_the_background(grid, away_km, faded):
+    x_m, y_m = grid.x.values[4], grid.y.values[4]
     grid = grid.isel(gauge=[]).assign(nearest_gauge_km=grid.nearest_gauge_km * np.nan)
+    grid.coords["background_x"] = ("background_point", [x_m + away_km * 1000])
+    grid.coords["background_y"] = ("background_point", [y_m])
     picture = Picture(grid)
-    assert to_rgb(scales.AMOUNT.colours[4]) == picture.colour(AMOUNT_PANEL, grid.x[4], grid.y[4])
-    assert "No gauges were used" in picture.words
+    assert (to_rgb(scales.AMOUNT.colours[4]) != picture.colour(AMOUNT_PANEL, x_m, y_m)) == faded
+    assert "with no gauges" in picture.words
 
 
 def test_the_map_says_what_it_shows(grid, make_grid):

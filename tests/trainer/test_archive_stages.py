@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 import torch
 import xarray as xr
-from standins.feeds import running_feeds
 
 from ingest.archive import ngcd_days
 from ingest.feeds import ingest_gauges
@@ -18,6 +17,7 @@ from nordrain.neural_process.model import ModelConfig
 from nordrain.neural_process.normals import SHAPE
 from nordrain.neural_process.weights import load_weights, save_weights
 from nordrain.providers.days import last_ended
+from standins.feeds import running_feeds
 from trainer.config import PackConfig, TrainConfig, load_config
 from trainer.loop import train
 from trainer.packs import Pack, save_normals

@@ -14,6 +14,7 @@ from trainer.packs import Pack, save_normals
 from trainer.prepare.ngcd import NORMAL_YEARS, pack_ngcd
 from trainer.prepare.stations import build_pack
 
+PACK_NAMES = ("feeds", "ngcd", "normals")
 RESERVED_DAYS = 30
 """The newest gauge days are never trained on, so that the promotion gate has days to judge by."""
 
@@ -24,7 +25,7 @@ def pack_archive(data_dir: Path, out: Path) -> list[str]:
     Return a line on each.
     """
     out.mkdir(parents=True, exist_ok=True)
-    paths = {name: out / f"{name}.safetensors" for name in ("feeds", "ngcd", "normals")}
+    paths = {name: out / f"{name}.safetensors" for name in PACK_NAMES}
     for stale in paths.values():
         stale.unlink(missing_ok=True)
     gauge_dates = gauge_days(data_dir).dates()

@@ -23,7 +23,7 @@ def subtitle(grid: xr.Dataset, readings_in_view_mm: Floats) -> str:
     cells = f"Estimated on a {grid.attrs['resolution_km']:g} km grid"
     used, shown = grid.sizes["gauge"], len(readings_in_view_mm)
     if not used:
-        return f"{cells} from a weather model alone. No gauges were used, so nothing is faded."
+        return f"{cells} from a weather model alone, with no gauges. It fades where that ends."
     source = f"{cells} from {used:,} gauge{'s' if used > 1 else ''}"
     if shown < used:
         source += f", {shown:,} on this map" if shown else ", none on this map"

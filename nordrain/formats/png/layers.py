@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from nordrain.formats.png import scales
 from nordrain.formats.png.basemap import FIELD, GAUGES, HALO, View
@@ -33,7 +34,7 @@ def draw_field(axes: Axes, grid: xr.Dataset, name: str, scale: scales.Scale, vie
     cells = np.ix_(_under_pixels(grid.y.size, height_px), _under_pixels(grid.x.size, width_px))
     on_hatching = np.add.outer(np.arange(height_px), np.arange(width_px)) % _HATCH_SPACING_PX == 0
     colours = scale.paint(grid[name].values[cells])
-    rgba = scales.faded(colours, grid["nearest_gauge_km"].values[cells], on_hatching)
+    rgba = scales.faded(colours, _evidence_km(grid, cells), on_hatching)
     (west, south), (east, north) = covered.south_west_km, covered.north_east_km
     axes.imshow(
         np.rint(rgba * 255).astype(np.uint8),
@@ -47,6 +48,15 @@ def draw_field(axes: Axes, grid: xr.Dataset, name: str, scale: scales.Scale, vie
     axes.add_artist(
         Rectangle((west, south), *covered.size_km, fill=False, color=scales.SOFT_INK, lw=0.8)
     )
+
+
+def _evidence_km(grid: xr.Dataset, cells: tuple[NDArray[np.intp], ...]) -> Floats:
+    """Return the distance to the nearest gauge or, where there are none, to the background."""
+    if grid.sizes["gauge"]:
+        return grid["nearest_gauge_km"].values[cells]
+    rows, columns = cells
+    xy_m = np.stack(np.broadcast_arrays(grid.x.values[columns], grid.y.values[rows]), axis=-1)
+    return KDTree(np.c_[grid["background_x"], grid["background_y"]]).query(xy_m)[0] / 1000
 
 
 def _under_pixels(cells: int, pixels: int) -> NDArray[np.intp]:

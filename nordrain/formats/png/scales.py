@@ -40,7 +40,7 @@ class Scale:
 
 
 def faded(rgba: Colours, nearest_gauge_km: ArrayLike, on_hatching: ArrayLike = False) -> Colours:
-    """Wash colours out with distance. It is NaN where there are no gauges, and nothing fades."""
+    """Wash colours out with distance. It is NaN at masked cells."""
     distance_km = np.nan_to_num(np.asarray(nearest_gauge_km, float))
     share = np.interp(distance_km, (FADE_FROM_KM, FADE_TO_KM), (0, _MOST_FADE))
     towards = np.where(np.expand_dims(on_hatching, -1), to_rgb(HATCH), to_rgb(_FADED))
