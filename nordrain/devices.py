@@ -6,12 +6,19 @@ from nordrain.errors import InvalidInput
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    """Return the named device, or by default a GPU where there is one."""
+    """Return the named device, or by default a GPU where there is one.
+
+    Choosing a GPU turns cuDNN's TF32 off for the process. Its ten bits would let a value depend
+    on the window, and would swamp the spread of the gauges, which is a difference of squares.
+    """
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     present = ["cuda", *gpus, "cpu"] if gpus else ["cpu"]
     if name is not None and name not in present:
         raise InvalidInput(f"There is no device {name!r}. This machine has {', '.join(present)}.")
-    return torch.device(name or present[0])
+    device = torch.device(name or present[0])
+    if device.type == "cuda":
+        torch.backends.cudnn.allow_tf32 = False
+    return device
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -41,13 +41,12 @@ class RealGauges:
             stations.append(padded(torch.stack(columns)).T)
             days.append(padded(amounts_mm))
             months.append(pack.month[pack.held_out_day == held_out])
-            weights.append(torch.full((len(amounts_mm),), weight / max(len(amounts_mm), 1)))
-            owners.append(torch.full((len(amounts_mm),), index))
-        device = packs[0][0].xy_km.device
+            weights.append(amounts_mm.new_full((len(amounts_mm),), weight) / len(amounts_mm))
+            owners.append(torch.full_like(months[-1], index))
         self.stations, self.days = torch.stack(stations), torch.cat(days)
         self.months = torch.cat(months)
         self.gridded = torch.stack([pack.gridded for pack, _ in packs])
-        self.weights, self.owners = torch.cat(weights).to(device), torch.cat(owners).to(device)
+        self.weights, self.owners = torch.cat(weights), torch.cat(owners)
 
     def draw(self, draws: Draws) -> Tasks:
         day = self.weights.multinomial(draws.tasks, replacement=True)
