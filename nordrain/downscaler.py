@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -33,6 +34,9 @@ NO_TERRAIN = (
     "There is no terrain for {count:,} of the places asked for. "
     "Heights there come from the request, where it gives them."
 )
+ALL_AT_SEA = "Every cell is more than 5 km from land, and so is masked. Turn mask off to get them."
+BACKGROUND_ELSEWHERE = "The background covers none of the places asked for."
+BACKGROUND_MARGIN_KM = 50
 
 
 @dataclass(frozen=True)
@@ -149,16 +153,27 @@ class Downscaler:
             posterior, model.latent, targets, request.gauges.xy_km, options, request.date
         )
 
-        dataset, unknown = layers.dataset(dims), int(ground_m.isnan().sum())
+        dataset = layers.dataset(dims)
         dataset.attrs.update(
             model=self.version,
             quantity=QUANTITY,
             credits=[*self.weights.provenance.credits, self.terrain.credit],
-            warnings=[*request.warnings, *([NO_TERRAIN.format(count=unknown)] if unknown else [])],
+            warnings=[*request.warnings, *self._caveats(request, targets.xy_km, ground_m)],
             seed=options.seed,
             **request.period,
         )
         return dataset, ground_m
+
+    def _caveats(self, request: Request, xy_km: Tensor, ground_m: Tensor) -> Iterator[str]:
+        if not len(xy_km):
+            yield ALL_AT_SEA
+        elif len(request.background):
+            low_km, high_km = self._tensor(request.background.xy_km).aminmax(dim=0)
+            beyond_km = (xy_km - xy_km.clamp(low_km, high_km)).abs_().amax(1)
+            if beyond_km.min() > BACKGROUND_MARGIN_KM:
+                yield BACKGROUND_ELSEWHERE
+        if unknown := int(ground_m.isnan().sum()):
+            yield NO_TERRAIN.format(count=unknown)
 
     def _context(self, request: Request) -> Context:
         xy_km = self._tensor(request.gauges.xy_km)

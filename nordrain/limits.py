@@ -29,7 +29,7 @@ class Limits:
     """Cells or points, times the layers asked for: fields, quantiles, thresholds and members."""
 
     def admit_grid(self, grid: Grid, options: Options) -> None:
-        self._admit_members(options)
+        self.admit_members(options)
         layers = max(options.layer_count, MIN_LAYERS)
         if grid.size * layers > self.max_values:
             raise TooLarge(
@@ -41,7 +41,7 @@ class Limits:
             )
 
     def admit_points(self, count: int, options: Options) -> None:
-        self._admit_members(options)
+        self.admit_members(options)
         for name, each, unit in (
             ("max_point_members", options.members, "members"),
             ("max_values", options.layer_count, "values"),
@@ -53,7 +53,7 @@ class Limits:
                     f"is {limit:,} in all. Ask for at most {limit // each:,} points in one call."
                 )
 
-    def _admit_members(self, options: Options) -> None:
+    def admit_members(self, options: Options) -> None:
         if options.members > self.max_members:
             raise TooLarge(
                 f"{options.members:,} members are too many: the limit (max_members) is "

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from nordrain.errors import Fault, InvalidInput
+from nordrain.errors import InvalidInput
 from nordrain.gauges import Background, Gauges
+from nordrain.gauges.dates import as_date, bad_date
 from nordrain.gauges.validation import OnInvalid
 from nordrain.geography.projection import Floats
 from nordrain.limits import Limits
@@ -52,7 +53,7 @@ class Request:
     def of(
         cls, gauges: Gauges | pd.DataFrame | None, limits: Limits, **choices: Unpack[Choices]
     ) -> Request:
-        background, date = choices.pop("background", None), _as_date(choices.pop("date", None))
+        background, date = choices.pop("background", None), as_date(choices.pop("date", None))
         on_invalid = choices.pop("on_invalid", "raise")
         options = Options(**choices)  # type: ignore[misc]
         if gauges is None:
@@ -66,7 +67,7 @@ class Request:
                 allow_empty=background is not None,
             )
         if date and gauges.date and date != gauges.date:
-            raise _bad_date(f"date is {date}, but the gauges are from {gauges.date}.")
+            raise bad_date(f"date is {date}, but the gauges are from {gauges.date}.")
         date = date or gauges.date
         if background is None:
             background = NO_BACKGROUND
@@ -77,11 +78,13 @@ class Request:
                 background, date=date, on_invalid=on_invalid, limits=limits
             )
         if date and background.date and date != background.date:
-            raise _bad_date(
+            raise bad_date(
                 f"The day asked for is {date}, but the background is from {background.date}. "
                 "Give a background of the same day."
             )
         date = date or background.date
+        if date == dt.date.min:
+            raise bad_date(f"date is {date}, and no day ends then.")
         if not len(gauges) and not len(background):
             raise InvalidInput("There is no usable gauge. Give observations, or a background.")
         return cls(gauges, background, date, options)
@@ -106,19 +109,3 @@ class Request:
             return {}
         start = self.date - dt.timedelta(days=1)
         return {"period_start": f"{start}{DAY_ENDS}", "period_end": f"{self.date}{DAY_ENDS}"}
-
-
-def _as_date(given: dt.date | str | None) -> dt.date | None:
-    if given is None:
-        return None
-    try:
-        date = given.date() if isinstance(given, dt.datetime) else dt.date.fromisoformat(str(given))
-    except ValueError:
-        raise _bad_date(f"date is {given!r:.40}. Write it as 2025-12-03.") from None
-    if date == dt.date.min:
-        raise _bad_date(f"date is {date}, and no day ends then.")
-    return date
-
-
-def _bad_date(message: str) -> InvalidInput:
-    return InvalidInput(message, [Fault(message, "date")])

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from nordrain.errors import InvalidInput, TooLarge
 from nordrain.formats import FORMATS, Format
 from nordrain.gauges import Background, Gauges, Points, read_background, read_gauges, read_points
@@ -34,6 +36,7 @@ _FILE_READERS: dict[type, Callable[..., Any]] = {
     Background: read_background,
     Points: read_points,
 }
+KM2_PER_NODE = 64
 POINT_FORMATS = {name: format for name, format in FORMATS.items() if format.takes_points}
 
 
@@ -67,6 +70,15 @@ class Plan:
         """How many numbers the answer holds."""
         places = self.places.size if isinstance(self.places, Grid) else len(self.places)
         return places * self.options.layer_count
+
+    @property
+    def effort(self) -> float:
+        """The values, plus the nodes to encode: a coarse map of all Europe is small but slow."""
+        if isinstance(self.places, Grid):
+            area_km2 = self.places.size * self.places.resolution_km**2
+        else:
+            area_km2 = np.ptp(self.places.xy_km, axis=0).prod()
+        return self.values + area_km2 / KM2_PER_NODE
 
     def run(self, downscaler: "Downscaler") -> Answer:
         dataset = self._predict(downscaler)
@@ -144,6 +156,7 @@ def _read(table: Table, kind: type[Checked], **rules: Any) -> Checked:
 
 def _within_limits(plan: Plan, settings: Settings) -> Plan:
     """Apply the library's limits now, so that a refusal need not wait its turn for the model."""
+    settings.limits.admit_members(plan.options)  # first, since no coarser grid would cure it
     if plan.format.name == "json" and plan.values > settings.max_json_values:
         raise TooLarge(
             f"{plan.values:,} values ({plan.options.layer_count:,} at each place) are too many "

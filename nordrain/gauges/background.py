@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import datetime as dt
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nordrain.errors import InvalidInput
+from nordrain.gauges.dates import as_date
 from nordrain.gauges.files import read_table
 from nordrain.gauges.sources import TableLike, as_table
 from nordrain.gauges.table import AMOUNT, DEFAULT_LIMITS, Schema, Table
@@ -76,7 +77,7 @@ class Background:
         """
         from nordrain.backgrounds.grids import from_xarray  # it builds on this module
 
-        return from_xarray(grid, date, on_invalid)
+        return from_xarray(grid, as_date(date), on_invalid)
 
 
 def read_background(
@@ -94,9 +95,11 @@ def read_background(
     if start in _NETCDF_STARTS:
         from nordrain.backgrounds.grids import from_netcdf  # it builds on this module
 
-        return from_netcdf(source, date, on_invalid)
+        return from_netcdf(source, as_date(date), on_invalid)
     schema = _schema(limits, date)
-    return _build(read_table(source, schema), schema, date, on_invalid)
+    background = _build(read_table(source, schema), schema, date, on_invalid)
+    # A bare line number would be taken for one of the gauge file's.
+    return replace(background, warnings=tuple(f"Background: {w}" for w in background.warnings))
 
 
 def _first_bytes(source: bytes | Path) -> bytes:

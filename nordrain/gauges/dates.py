@@ -33,7 +33,7 @@ def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]
 
     A row whose date cannot be read stays, with a problem: it may belong to the day.
     """
-    date = _as_date(date)
+    date = as_date(date)
     field = "date" if "date" in table.columns else "time"
     if field not in table.columns:
         return table, date
@@ -58,7 +58,7 @@ def row_days(table: Table) -> tuple[NDArray[np.datetime64], list[Problem]]:
     """Return each row's date, NaT where it cannot be read, and what is wrong with those rows."""
     field = "date" if "date" in table.columns else "time"
     if field not in table.columns:
-        raise _invalid("The table has no date column. Add one, named date, as YYYY-MM-DD.")
+        raise bad_date("The table has no date column. Add one, named date, as YYYY-MM-DD.")
     codes, texts = pd.factorize(as_cells(_as_texts(table.columns[field])))
     days = _read_days(set(texts) - {""}, None)
     dates = np.array([days.get(text) for text in texts], "datetime64[D]")[codes]
@@ -88,16 +88,17 @@ def check_daily(table: Table, lat: Cells, lon: Cells) -> None:
             raise table.error([table.problem(index, field, reason)])
 
 
-def _invalid(message: str) -> InvalidInput:
+def bad_date(message: str) -> InvalidInput:
     return InvalidInput(message, [Fault(message, "date")])
 
 
-def _as_date(date: object) -> dt.date | None:
+def as_date(date: object) -> dt.date | None:
+    """Read a caller's `date` option, by the rules for a table's cells."""
     if date is None:
         return None
     day_first, month_first = _readings(_as_text(date))
     if day_first is None or day_first != month_first:
-        raise _invalid(f"date is {show(date)}, not a date. Write it as YYYY-MM-DD.")
+        raise bad_date(f"date is {show(date)}, not a date. Write it as YYYY-MM-DD.")
     return day_first
 
 
@@ -119,7 +120,7 @@ def _as_text(cell: object) -> str:
 
 def _read_days(texts: set[str], date: dt.date | None) -> dict[str, dt.date | None]:
     if len(texts) > MAX_DISTINCT_DATES:
-        raise _invalid(f"The table has over {MAX_DISTINCT_DATES:,} dates. Send only one day.")
+        raise bad_date(f"The table has over {MAX_DISTINCT_DATES:,} dates. Send only one day.")
     readings = {text: _readings(text) for text in sorted(texts)}
     day_first = {text: both[0] for text, both in readings.items()}
     month_first = {text: both[1] for text, both in readings.items()}
@@ -134,7 +135,7 @@ def _read_days(texts: set[str], date: dt.date | None) -> dict[str, dt.date | Non
     if len(orders) == 1:
         return orders[0]
     example = next(text for text, both in readings.items() if both[0] != both[1])
-    raise _invalid(
+    raise bad_date(
         f"The table does not show whether dates such as {show(example)} have the day or the "
         "month first. Write them as YYYY-MM-DD."
     )
@@ -170,6 +171,6 @@ def _check_choice(distinct: list[dt.date], date: dt.date | None) -> None:
     if len(distinct) > 1:
         held = f"{len(distinct):,} dates, from {distinct[0]} to {distinct[-1]}"
         if date is None:
-            raise _invalid(f"The table holds {held}. Pick one with `date`.")
+            raise bad_date(f"The table holds {held}. Pick one with `date`.")
     if date is not None and date not in distinct:
-        raise _invalid(f"date is {date}, but the table holds {held}. Pick a date that it has.")
+        raise bad_date(f"date is {date}, but the table holds {held}. Pick a date that it has.")

@@ -37,7 +37,7 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "a spreadsheet (.xlsx, .ods) or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
     b"\x1f\x8b": "compressed with gzip",
-    b"\x89HDF": "NetCDF or HDF5",
+    b"\x89HDF": "NetCDF or HDF5 (which only a background may be)",
     b"PAR1": "Parquet",
     b"%PDF": "a PDF",
 }

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nordrain.errors import Fault, InvalidInput
 from nordrain.gauges.table import AMOUNT, BACKGROUND, ELEVATION, Schema, show
@@ -115,7 +115,7 @@ def find_columns(headers: Sequence[str], schema: Schema) -> dict[str, int]:
     columns = {}
     # A time of day matters wherever a date does: it tells hourly rows from repeated ones.
     for field in (*schema.fields, *(["time"] if "date" in schema.fields else [])):
-        found = _find_id(words) if field == "id" else _find(field, headers, word_sets)
+        found = _find_id(words) if field == "id" else _find(field, schema, headers, word_sets)
         if found is not None:
             columns[field] = found
 
@@ -134,8 +134,13 @@ def _find_id(words: Sequence[list[str]]) -> int | None:
     return next((joined.index(name) for name in ID_HEADERS if name in joined), None)
 
 
-def _find(field: str, headers: Sequence[str], word_sets: Sequence[set[str]]) -> int | None:
+def _find(
+    field: str, schema: Schema, headers: Sequence[str], word_sets: Sequence[set[str]]
+) -> int | None:
     spelling = SPELLINGS[field]
+    if (schema.name, field) == ("background", AMOUNT):
+        # Else a table of readings and forecasts would give its readings as the forecast.
+        spelling = replace(spelling, names=spelling.names | SPELLINGS[BACKGROUND].names)
     found = [index for index, words in enumerate(word_sets) if spelling.fits(words)]
     if len(found) > 1:
         message = (

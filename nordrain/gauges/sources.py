@@ -1,6 +1,7 @@
 """DataFrames and JSON records as tables."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ def as_table(source: TableLike, schema: Schema) -> Table:
         f"{schema.name} is {show(source)}. Give a list of objects, or a DataFrame, "
         f"with {', '.join(schema.required)}."
     )
+    if isinstance(source, str | Path):
+        message += " Read a file with read_gauges, read_points or read_background."
     raise InvalidInput(message, [Fault(message, schema.name)])
 
 

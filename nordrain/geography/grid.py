@@ -34,7 +34,7 @@ class Grid:
     @classmethod
     def covering(cls, bbox: Bbox | None, xy_km: Floats, resolution_km: float = 1) -> Grid:
         """Cover a box in degrees, or by default the places `xy_km` with a margin."""
-        if not (1 <= resolution_km <= COARSEST_KM and resolution_km == int(resolution_km)):
+        if resolution_km not in range(1, COARSEST_KM + 1):
             message = f"resolution_km must be a whole number from 1 to {COARSEST_KM}."
             raise InvalidInput(message, [Fault(message, "resolution_km")])
         if isinstance(bbox, str) and bbox == "nordic":

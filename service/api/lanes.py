@@ -76,8 +76,8 @@ class Lanes:
     def for_reading(self, body_bytes: int) -> Lane:
         return self.small if body_bytes <= self._settings.small_body_bytes else self.large_bodies
 
-    def for_answering(self, values: int) -> Lane:
-        return self.small if values <= self._settings.small_values else self.large_answers
+    def for_answering(self, effort: float) -> Lane:
+        return self.small if effort <= self._settings.small_values else self.large_answers
 
     def __iter__(self) -> Iterator[Lane]:
         return iter((self.small, self.large_bodies, self.large_answers))

@@ -101,7 +101,7 @@ async def _recall_or_run(request: Request, work: Work) -> tuple[bytes, str]:
     shared = resources_of(request)
 
     async def run() -> bytes:
-        lane = shared.lanes.for_answering(work.plan.values)
+        lane = shared.lanes.for_answering(work.plan.effort)
         answer = await lane.run(lambda: work.plan.run(work.downscaler), hang_up=request.receive)
         return answer.content
 

@@ -1,11 +1,13 @@
 """What the commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import typer
 
-from nordrain.errors import NordrainError
+from nordrain.errors import InvalidInput, NordrainError
+from nordrain.files import write_atomically
 
 
 def option(metavar: str, help: str) -> typer.models.OptionInfo:
@@ -19,3 +21,20 @@ def errors_as_messages() -> Iterator[None]:
     except (NordrainError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
+
+
+def check_output(path: Path, suffixes: Collection[str], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work is done, a file that cannot or must not be written."""
+    if path.suffix.lower() not in suffixes:
+        raise InvalidInput(f"{path} has no known suffix. End it in {', '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise InvalidInput(f"The folder {path.parent} does not exist. Make it first.")
+    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
+        raise InvalidInput(f"{path} is also an input, which would be lost. Choose another name.")
+
+
+def write_output(path: Path, content: bytes) -> None:
+    try:
+        write_atomically(path, content)
+    except OSError as error:
+        raise NordrainError(f"Cannot write {path}: {error.strerror}.") from None

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from nordrain.errors import InvalidInput
-from nordrain.files import write_atomically
-from service.cli.common import errors_as_messages, option
+from service.cli.common import check_output, errors_as_messages, option, write_output
 
 if TYPE_CHECKING:
     from trainer.evaluation.days import Source
@@ -55,10 +54,7 @@ def evaluate(
     with errors_as_messages():
         settings = load_settings()
         for path in output or []:
-            if path.suffix.lower() not in WRITERS:
-                raise InvalidInput(f"{path} has no known suffix. End it in {', '.join(WRITERS)}.")
-            if not path.parent.is_dir():
-                raise InvalidInput(f"The folder {path.parent} does not exist. Make it first.")
+            check_output(path, WRITERS, [gauges])
         if gauges is not None:
             source = table_source(gauges, background=background, on_invalid=on_invalid)
         elif background:
@@ -74,7 +70,7 @@ def evaluate(
         typer.echo(tables.as_text(evaluation))
         _warn(evaluation.warnings)
         for path in output or []:
-            write_atomically(path, WRITERS[path.suffix.lower()](evaluation))
+            write_output(path, WRITERS[path.suffix.lower()](evaluation))
 
 
 def _between(source: "Source", start: dt.datetime, end: dt.datetime) -> "Source":

@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from nordrain.assets import EXAMPLE_GAUGES
-from nordrain.errors import InvalidInput, NordrainError
-from nordrain.files import write_atomically
-from nordrain.formats import FORMATS, Format
-from service.cli.common import errors_as_messages, option
+from nordrain.errors import InvalidInput
+from nordrain.formats import FORMATS
+from service.cli.common import check_output, errors_as_messages, option, write_output
 
 SUFFIXES = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
 
@@ -54,7 +53,9 @@ def predict(
         for text in (given if isinstance(given, list | tuple) else [given])
     ]
     with errors_as_messages():
-        settings, format = load_settings(), _format_of(output)
+        settings = load_settings()
+        check_output(output, SUFFIXES, [gauges, background, points, settings.terrain_path])
+        format = SUFFIXES[output.suffix.lower()]
         tables = Tables(gauges, background, points)
         if points is None:
             plan = plan_grid(tables, read_text(GridChoices, pairs), format, settings)
@@ -65,7 +66,7 @@ def predict(
         from service.models import Models  # after planning, so that bad input fails at once
 
         answer = plan.run(Models.load(settings).get(plan.choices.model))
-        _write(output, answer.content)
+        write_output(output, answer.content)
     for warning in answer.warnings:
         typer.echo(f"Warning: {warning}", err=True)
 
@@ -73,18 +74,3 @@ def predict(
 def example() -> None:
     """Print a gauge file of simulated readings, to try things on."""
     typer.echo(EXAMPLE_GAUGES.read_bytes(), nl=False)
-
-
-def _format_of(output: Path) -> Format:
-    if output.suffix.lower() not in SUFFIXES:
-        raise InvalidInput(f"{output} has no known suffix. End it in {', '.join(SUFFIXES)}.")
-    if not output.parent.is_dir():
-        raise InvalidInput(f"The folder {output.parent} does not exist. Make it first.")
-    return SUFFIXES[output.suffix.lower()]
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        write_atomically(path, content)
-    except OSError as error:
-        raise NordrainError(f"Cannot write {path}: {error.strerror}.") from None

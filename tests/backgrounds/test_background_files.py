@@ -153,3 +153,7 @@ def test_threads_read_side_by_side():
     with ThreadPoolExecutor(4) as pool:
         for background in pool.map(lambda _: read_background(content, date=DATE), range(12)):
             assert_is_the_day(background)
+
+
+def test_the_date_may_be_text_as_it_may_for_gauges():
+    assert read_background(as_netcdf(era5()), date=str(DATE)).date == DATE

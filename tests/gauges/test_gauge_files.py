@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nordrain import InvalidInput, Limits, TooLarge
-from nordrain.gauges import read_gauges, read_points
+from nordrain.gauges import read_background, read_gauges, read_points
 from nordrain.geography.projection import project_km
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -200,3 +200,14 @@ def test_the_providers_downloads_are_refused_not_misread():
 def test_a_bare_decimal_comma_is_caught_before_an_empty_last_column():
     with pytest.raises(InvalidInput, match="line 2: there are more cells"):
         read_gauges(b"lat,lon,rr,note\n60,10,3,2,\n61,10,0,\n")
+
+
+def test_a_background_is_not_taken_from_the_readings_beside_it():
+    assert read_background(b"lat,lon,background_mm\n60,10,2\n").amount_mm.tolist() == [2]
+    with pytest.raises(InvalidInput, match="Both 'precipitation_mm' and 'background_mm'"):
+        read_background(b"lat,lon,precipitation_mm,background_mm\n60,10,1,2\n")
+
+
+def test_a_background_files_warnings_say_which_file_they_mean():
+    background = read_background(b"lat,lon,rr\n60,10,2\n61,10,\n")
+    assert background.warnings[0].startswith("Background: line 3 is left out")

@@ -23,6 +23,9 @@ POINT = pd.DataFrame({"lat": [60.0], "lon": [10.0]})
         ({"bbox": (59, 10, 60, 11)}, "outside Europe"),
         ({"bbox": (11, 59, 10, 60)}, "west < east"),
         ({"bbox": "sweden"}, "not four numbers"),
+        ({"date": "0001-01-01"}, "no day ends"),
+        ({"background": "era5.nc"}, "read_background"),
+        ({"resolution_km": None}, "whole number from 1"),
         ({"resolution_km": 0.5}, "whole number from 1"),
     ],
 )
@@ -58,3 +61,20 @@ def test_crowds_of_points_among_crowds_of_gauges_are_refused(downscaler, table_a
 def test_an_absent_device_is_named():
     with pytest.raises(InvalidInput, match="no device 'cuda:99'"):
         Downscaler.load(device="cuda:99")
+
+
+def test_a_date_may_come_straight_from_a_dataframe(downscaler, gauges):
+    date = pd.to_datetime(["2025-12-03"]).to_numpy()[0]
+    assert downscaler.points(gauges, POINT, date=date).period_end == "2025-12-03T06:00:00Z"
+
+
+def test_a_map_of_open_sea_says_why_it_is_empty(downscaler, gauges):
+    assert "masked" in downscaler.grid(gauges, bbox=(2, 56, 2.5, 56.5)).warnings[-1]
+    assert not downscaler.grid(gauges, bbox=(2, 56, 2.5, 56.5), mask=False).warnings
+
+
+@pytest.mark.parametrize(("lat", "warned"), [(60.2, False), (48.0, True)])
+def test_a_background_of_another_region_is_pointed_out(downscaler, gauges, lat, warned):
+    background = POINT.assign(lat=lat, precipitation_mm=1.0)
+    warnings = downscaler.points(gauges, POINT, background=background).warnings
+    assert any("background covers none" in line for line in warnings) == warned

@@ -137,3 +137,11 @@ def test_trained_weights_serve(run, monkeypatch, shipped_model):
     monkeypatch.setenv("NORDRAIN_MODEL_PATH", trained.stdout.splitlines()[-1])
     assert run("predict gauges.csv --points points.csv -o rain.json").exit_code == 0
     assert json.loads(Path("rain.json").read_text())["model"] != shipped_model.version
+
+
+def test_an_input_is_never_overwritten(run):
+    assert run("predict gauges.csv -o rain.nc --resolution-km 10").exit_code == 0
+    before = Path("rain.nc").read_bytes()
+    refused = run(f"predict --background rain.nc -o {Path('rain.nc').resolve()}")
+    assert refused.exit_code == 1 and "also an input" in refused.stderr
+    assert Path("rain.nc").read_bytes() == before

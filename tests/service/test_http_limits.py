@@ -46,9 +46,10 @@ def test_too_many_rows(without_model, problem_of, observations, table, limit):
     assert f"{limit:,}" in problem_of(reply, 413)["detail"]
 
 
-def test_too_many_members(without_model, problem_of, gauge_file):
-    reply = without_model.post("/v1/points?lat=61&lon=25&members=1001", content=gauge_file)
-    assert "1,000" in problem_of(reply, 413)["detail"]
+@pytest.mark.parametrize("call", ["points?lat=61&lon=25", "grid?bbox=nordic"])
+def test_too_many_members(without_model, problem_of, gauge_file, call):
+    reply = without_model.post(f"/v1/{call}&members=1001", content=gauge_file)
+    assert "(max_members) is 1,000" in problem_of(reply, 413)["detail"]
 
 
 def test_too_many_cells_times_members(without_model, problem_of, gauge_file):

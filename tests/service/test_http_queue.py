@@ -60,6 +60,14 @@ def test_other_calls_pass_a_large_one(occupied, gauge_file):
     assert client.post("/v1/grid?bbox=nordic&members=999", content=large_body).status_code == 413
 
 
+def test_few_points_far_apart_count_as_large(occupied, gauge_file, wait_until):
+    client, model, pool = occupied
+    wide = pool.submit(client.post, "/v1/points?lat=60,63&lon=20,26", content=gauge_file)
+    wait_until(lambda: client.lanes.large_answers.admitted == 2)
+    model.gate.set()
+    assert wide.result().status_code == 200
+
+
 def test_a_client_that_hangs_up_leaves_the_queue(occupied, gauge_file, wait_until):
     client, model, _ = occupied
     head = f"POST {LARGE}&seed=1 HTTP/1.1\r\nHost: x\r\nContent-Length: {len(gauge_file)}\r\n\r\n"

@@ -73,9 +73,7 @@ class BernoulliGammaForecast:
     rain: BernoulliGamma
 
     def median_mm(self) -> Floats:
-        # The table behind the quantiles is in float32.
-        rain = BernoulliGamma(*(parameter.float() for parameter in vars(self.rain).values()))
-        return rain.quantile_mm(0.5).double().numpy()
+        return self.rain.quantile_mm(0.5).numpy()
 
     def exceedance(self, threshold_mm: float) -> Floats:
         return self.rain.exceedance(_tensor(threshold_mm)).numpy()
