@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,13 @@ _FREE_SETTINGS = {
 }
 
 
+def digest(paths: Iterable[Path]) -> str:
+    total = hashlib.sha256()
+    for path in paths:
+        total.update(path.read_bytes())
+    return total.hexdigest()
+
+
 @dataclass
 class Progress:
     step: int = 0
@@ -41,6 +50,8 @@ class Checkpoint:
     config: TrainConfig
     model: nn.Module
     optimiser: Optimiser
+    inputs: str
+    """The `digest` of the starting weights and the packs."""
 
     @property
     def path(self) -> Path:
@@ -51,6 +62,7 @@ class Checkpoint:
         header = {
             "format_version": FORMAT_VERSION,
             "settings": self._settings(),
+            "inputs": self.inputs,
             "progress": asdict(progress),
         }
         tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
@@ -68,6 +80,10 @@ class Checkpoint:
             raise InvalidInput(f"{self.path} is damaged. {cure}") from error
         if header["format_version"] != FORMAT_VERSION or header["settings"] != self._settings():
             raise InvalidInput(f"{self.path} belongs to a run with other settings. {cure}")
+        if header.get("inputs", self.inputs) != self.inputs:
+            raise InvalidInput(
+                f"{self.path} belongs to a run with other packs or starting weights. {cure}"
+            )
 
         tensors = safetensors.torch.load_file(self.path)
         self.model.load_state_dict({name: tensors.pop(name) for name in self.model.state_dict()})

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from nordrain import assets
 from nordrain.errors import InvalidInput
 from nordrain.neural_process.model import ModelConfig
 
@@ -57,8 +59,10 @@ class TrainConfig:
 
     def __post_init__(self) -> None:
         budgets = [budget for budget in (self.steps, self.minutes) if budget is not None]
-        if not budgets or not all(budget > 0 for budget in budgets):
+        if not budgets or not all(0 < budget < math.inf for budget in budgets):
             raise ValueError("give a positive budget of steps or minutes")
+        if not (self.learning_rate > 0 and self.cpu_learning_rate > 0 and self.weight_decay >= 0):
+            raise ValueError("the learning rates must be above 0, and weight_decay 0 or more")
         if not 0 <= self.real_share <= 1 or not 0 <= self.background_share <= 1:
             raise ValueError("real_share and background_share must lie between 0 and 1")
         if bool(self.real_share) != bool(self.packs) or any(p.weight <= 0 for p in self.packs):
@@ -70,6 +74,12 @@ class TrainConfig:
     @property
     def folder(self) -> Path:
         return Path(self.out) if self.out else Path("runs") / self.name
+
+    @property
+    def start_path(self) -> Path | None:
+        if self.start_from == "shipped":
+            return assets.MODEL
+        return Path(self.start_from) if self.start_from else None
 
 
 def load_config(path_or_name: str | Path, **overrides: Any) -> TrainConfig:

@@ -46,6 +46,8 @@ class Data:
         self.real = RealGauges(weighted, config.crop_km) if weighted else None
         has_normals = config.normals and self._path("normals").exists()
         self.normals_mm = load_normals(self._path("normals")) if has_normals else None
+        names = [pack.name for pack in self.packs] + ["normals"] * has_normals
+        self.paths = [self._path(name) for name in names]
 
     def batches(self, first_step: int) -> Iterator[Tasks]:
         """Yield a batch for each step, and seed that step, so that a resumed run repeats it."""

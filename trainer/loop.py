@@ -13,7 +13,7 @@ from nordrain.errors import InvalidInput
 from nordrain.neural_process.lattice import Lattice
 from nordrain.neural_process.weights import save_weights
 from trainer import objective, report
-from trainer.checkpoint import Checkpoint, Progress
+from trainer.checkpoint import Checkpoint, Progress, digest
 from trainer.config import TrainConfig
 from trainer.data import Data
 from trainer.optimiser import Optimiser
@@ -45,7 +45,8 @@ class Run:
             config.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InvalidInput(f"Cannot make {config.folder}: {error.strerror}.") from error
-        self.checkpoint = Checkpoint(config, self.model, self.optimiser)
+        inputs = digest(filter(None, [config.start_path, *self.data.paths]))
+        self.checkpoint = Checkpoint(config, self.model, self.optimiser, inputs)
         self.progress: Progress = self.checkpoint.restore()
         self.validation_sets = self.data.validation_sets()
         if self.on_gpu:

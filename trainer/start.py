@@ -5,13 +5,11 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nordrain import assets
 from nordrain.neural_process.model import CorrConvNP
 from nordrain.neural_process.weights import Provenance, load_weights
 from trainer.config import TrainConfig
@@ -20,9 +18,8 @@ from trainer.data import Data
 
 def starting_point(config: TrainConfig, data: Data) -> tuple[CorrConvNP, Provenance]:
     torch.manual_seed(config.seed)
-    if config.start_from:
-        path = assets.MODEL if config.start_from == "shipped" else Path(config.start_from)
-        start = load_weights(path)
+    if config.start_path:
+        start = load_weights(config.start_path)
         model, before = start.model, start.provenance
     else:
         model, before = CorrConvNP(config.model), Provenance(config.name)

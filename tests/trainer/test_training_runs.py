@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -89,9 +90,19 @@ def test_another_runs_checkpoint_is_not_taken_over(config_path, unbroken):
         train(load_config(config_path, out=unbroken, seed=5))
 
 
+def test_a_finished_run_is_not_passed_off_as_one_from_new_weights(config_path, unbroken, tmp_path):
+    start_from = shutil.copy(unbroken / "model.safetensors", tmp_path / "start.safetensors")
+    config = load_config(config_path, steps=1, out=tmp_path, start_from=start_from)
+    shutil.copy(train(config), start_from)
+    with pytest.raises(InvalidInput, match="other packs or starting weights"):
+        train(config)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("minutes = inf", "budget"),
+        ("steps = 1\nlearning_rate = -1", "learning rates"),
         ("stpes = 3", "stpes"),
         ("seed = 1", "budget"),
         ("steps = ", "not valid"),

@@ -1,5 +1,7 @@
 """Packs from tables of stations and their daily readings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +10,11 @@ import pyproj
 import torch
 from scipy.spatial import KDTree
 
+from nordrain.errors import InvalidInput
 from nordrain.gauges.merging import MERGE_RADIUS_KM
 from nordrain.gauges.observations import ROUNDING_SLACK_MM, WET_THRESHOLD_MM
 from nordrain.gauges.ranges import MAX_AMOUNT_MM
+from nordrain.gauges.table import AMOUNT, BACKGROUND, ELEVATION
 from nordrain.geography import projection
 from trainer.packs import Pack
 
@@ -21,10 +25,44 @@ HELD_OUT_RUN_DAYS = 5
 
 def pack_folder(folder: Path) -> Pack:
     """Read `stations.csv` and `observations.parquet`, whose columns docs/training.md lists."""
-    stations = pd.read_csv(folder / "stations.csv", dtype={"station": str}, index_col="station")
-    rows = pd.read_parquet(folder / "observations.parquet").astype({"station": str})
-    table = rows.groupby(["date", "station"]).mean(numeric_only=True).unstack()
-    return build_pack(stations, table["precipitation_mm"], table.get("background_mm"))
+    stations = _read_stations(folder / "stations.csv")
+    table = _read_days(folder / "observations.parquet")
+    if not pd.DataFrame(table[AMOUNT]).reindex(columns=stations.index).count().any():
+        raise InvalidInput(f"No reading in {folder} belongs to a station of its stations.csv.")
+    return build_pack(stations, table[AMOUNT], table.get(BACKGROUND))
+
+
+def _read_stations(path: Path) -> pd.DataFrame:
+    """The gauge readers keep to Europe, and a pack may come from anywhere."""
+    with _explained(path, "the columns station, lat, lon and optionally elevation_m"):
+        table = pd.read_csv(path, dtype={"station": str}, index_col="station")
+        stations = table[["lat", "lon"]].assign(elevation_m=table.get(ELEVATION)).astype(float)
+    placed = stations.lat.between(-90, 90) & stations.lon.between(-180, 360)
+    if len(bad := stations.index[~placed | stations.index.duplicated()]):
+        raise InvalidInput(f"{path} must give {bad[0]!r:.40} one row, with lat and lon in degrees.")
+    # Networks write an unknown height as -999 or 9999.
+    return stations.assign(elevation_m=stations.elevation_m.where(lambda m: m.between(-450, 8850)))
+
+
+def _read_days(path: Path) -> pd.DataFrame:
+    with _explained(path, f"the columns date, station, {AMOUNT} and optionally {BACKGROUND}"):
+        rows = pd.read_parquet(path)
+        keys = [pd.to_datetime(rows["date"], format="ISO8601"), rows["station"].astype(str)]
+        amounts_mm = rows[[AMOUNT, *rows.columns.intersection([BACKGROUND])]].astype(float)
+    # Codes for a missing value must go before repeated rows are averaged.
+    usable = (amounts_mm >= 0) & (amounts_mm <= MAX_AMOUNT_MM)
+    table = amounts_mm.where(usable).groupby(keys).mean().unstack()
+    if pd.DatetimeIndex(table.index).normalize().has_duplicates:
+        raise InvalidInput(f"{path} has several times on one date. Sum them to days first.")
+    return pd.DataFrame(table)
+
+
+@contextmanager
+def _explained(path: Path, needs: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, ValueError) as error:
+        raise InvalidInput(f"{path} needs {needs}: {error}") from None
 
 
 def build_pack(
