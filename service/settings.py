@@ -70,6 +70,7 @@ class Settings(BaseSettings):
     cds_key: SecretStr | None = None
     cds_url: WebUrl | None = None
     cds_wait_s: Seconds = 3600
+    cds_download_s: Seconds = 3600
     cds_retry_s: Seconds = 10
     ngcd_method: Literal["type_1", "type_2"] | None = None
     ngcd_since: Date | None = None

@@ -50,7 +50,9 @@ def cds_access(settings: Settings) -> ngcd.CdsAccess | None:
 
 
 def cds_patience(settings: Settings) -> ngcd.Patience:
-    return ngcd.Patience(wait_s=settings.cds_wait_s, retry_s=settings.cds_retry_s)
+    return ngcd.Patience(
+        wait_s=settings.cds_wait_s, call_s=settings.cds_download_s, retry_s=settings.cds_retry_s
+    )
 
 
 def _revealed(secret: SecretStr | None) -> str | None:

@@ -1,17 +1,16 @@
 """Asking a provider politely: few tries, growing waits, and the pauses that it asks for."""
 
 import asyncio
-import datetime as dt
 import random
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from typing import TypeVar
 
 import httpx
 
+from ingest.retry_after import retry_after_s
 from nordrain.errors import InvalidInput, NordrainError
 
 Item = TypeVar("Item")
@@ -131,15 +130,3 @@ class Client:
             raise SourceDown(f"{message} It asks not to be called for {pause_s:,.0f} s.")
         self._resume_at = max(self._resume_at, time.monotonic() + pause_s)
         raise _Passing(message, status)
-
-
-def retry_after_s(header: str) -> float:
-    """Read a Retry-After header, which holds seconds or a date. Anything else asks for nothing."""
-    if header.isdecimal():
-        return float(header)
-    try:
-        moment = parsedate_to_datetime(header)
-    except (OverflowError, ValueError):
-        return 0
-    moment = moment.replace(tzinfo=moment.tzinfo or dt.UTC)
-    return max((moment - dt.datetime.now(dt.UTC)).total_seconds(), 0)

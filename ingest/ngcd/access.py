@@ -31,6 +31,11 @@ class CdsAccess:
         if not self.url.startswith(("https://", "http://")):
             raise InvalidInput(f"The CDS address must be a URL, such as {CDS_URL}.")
 
+    @property
+    def address(self) -> str:
+        """The URL as messages show it, without a mirror's user and password."""
+        return re.sub(r"//[^/]*@", "//", self.url)
+
     @classmethod
     def find(cls, key: str | None = None, url: str | None = None) -> CdsAccess | None:
         """Fill in what is not given from cdsapi's own settings. None if there is no key."""

@@ -15,6 +15,7 @@ from ecmwf.datastores.processing import DownloadError, LinkError, ProcessingFail
 from ingest.archive.errors import writing_to
 from ingest.ngcd.access import KEY_PAGE, CdsAccess
 from ingest.ngcd.catalogue import Batch, Block
+from ingest.ngcd.session import BoundedSession, LongPause, Overdue
 from nordrain.errors import NordrainError
 
 DATASET = "insitu-gridded-observations-nordic"
@@ -40,6 +41,10 @@ class Patience:
     retry_s: float = 10
     timeout_s: float = 60
     """The longest silence on a connection."""
+    call_s: float = 3600
+    """The longest that one call may take with all its tries. A month's download is one."""
+    longest_pause_s: float = 120
+    """Retry-After is waited for up to this. If it asks for more, the run ends."""
 
 
 class CdsError(NordrainError):
@@ -61,11 +66,13 @@ class BatchTooLarge(CdsError):
 class Cds:
     def __init__(self, access: CdsAccess, patience: Patience) -> None:
         self._access, self._patience = access, patience
+        self._session = BoundedSession(patience.longest_pause_s)
         # The constructor fetches the site's notices and warns if it cannot. The next call says why.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        with warnings.catch_warnings(action="ignore", category=UserWarning), self._explained():
             self._client = cdsapi.Client(
                 url=access.url,
                 key=access.key,
+                session=self._session,
                 quiet=True,
                 progress=False,
                 wait_until_complete=False,
@@ -106,13 +113,24 @@ class Cds:
             self._client.client.get_remote(job_id).delete()
 
     def close(self) -> None:
-        self._client.session.close()
+        self._session.close()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         # The causes are not chained: a reply could quote the key.
         try:
-            yield
+            with self._session.deadline(self._patience.call_s):
+                yield
+        except Overdue:
+            raise CdsError(
+                f"An answer from the CDS had not arrived whole after {self._patience.call_s:,g} s. "
+                "Check the connection, or allow it longer, and run again: the job is kept."
+            ) from None
+        except LongPause as error:
+            raise CdsError(
+                f"The CDS asks not to be called for {math.ceil(error.pause_s / 60):,} min. "
+                "Run again then."
+            ) from None
         except requests.HTTPError as error:
             raise self._refusal(error) from None
         except ProcessingFailedError as error:
@@ -126,7 +144,7 @@ class Cds:
             ) from None
         except requests.RequestException as error:
             raise CdsError(
-                f"No answer from the CDS at {self._access.url} ({type(error).__name__}). "
+                f"No answer from the CDS at {self._access.address} ({type(error).__name__}). "
                 "Check the address and the network, and run again."
             ) from None
 
@@ -150,9 +168,7 @@ class Cds:
         if status == 403 and "cost limit" in said.lower():
             return BatchTooLarge(f"The CDS finds even one day too large a request ({said}).")
         if status == 429:
-            pause = response.headers.get("Retry-After", "")
-            when = f"in {pause} seconds" if pause.isdigit() else "later"
-            return CdsError(f"The CDS is limiting requests (429, {tries}). Run again {when}.")
+            return CdsError(f"The CDS is limiting requests (429, {tries}). Run again later.")
         if status >= 500:
             return CdsError(f"The CDS is out of order ({status} {said}, {tries}). Run again later.")
         if status in (403, 404) and "/jobs/" in response.url:
@@ -165,7 +181,7 @@ class Cds:
 
     def _not_the_cds(self) -> str:
         return (
-            f"{self._access.url} does not answer as a CDS with the dataset {DATASET} would. "
+            f"{self._access.address} does not answer as a CDS with the dataset {DATASET} would. "
             "Check the address: it should end in /api."
         )
 

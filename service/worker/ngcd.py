@@ -7,6 +7,7 @@ from typing import ClassVar
 from ingest.ngcd import CdsAccess, IngestReport, update_ngcd
 from ingest.ngcd.fetch import BRIEF
 from service.settings import Settings
+from service.sources import cds_patience
 from service.worker.records import Record
 from service.worker.schedule import Outcome, Run
 
@@ -22,13 +23,13 @@ class NgcdUpdate:
 
     def run(self, run: Run) -> Outcome:
         settings = self.settings
-        wait_s = min(BRIEF.wait_s, settings.cds_wait_s)
+        patience, wait_s = cds_patience(settings), min(BRIEF.wait_s, settings.cds_wait_s)
         report = update_ngcd(
             settings.data_dir,
             self.access,
             self._since(run.now),
             method=settings.ngcd_method,
-            patience=replace(BRIEF, wait_s=wait_s, retry_s=settings.cds_retry_s),
+            patience=replace(patience, wait_s=wait_s, run_s=BRIEF.run_s),
         )
         errors = str(report).splitlines() if report.failed else []
         summary = str(IngestReport(stored=report.stored))

@@ -11,6 +11,7 @@ import pytest
 
 from ingest.feeds import client, dmi, ingest_gauges
 from ingest.readings import ReadingStore, gauge_days
+from ingest.retry_after import retry_after_s
 from nordrain import InvalidInput
 from nordrain.providers.days import Span
 from nordrain.providers.reading import Reading
@@ -159,7 +160,7 @@ def test_a_source_that_is_down_stops_no_other(standin, ingest, store, source, ho
     assert result.days[0].states == ALL_PRESENT | {source: "missing"}
     assert list(result.failed) == [source]
     assert says in result.failed[source]
-    assert store.read(D).notes == [result.failed[source]]
+    assert store.read(D).sources[source].note == result.failed[source]
     assert len(standin.requests_to(source)) == IMPATIENT.tries
 
 
@@ -245,9 +246,9 @@ def test_a_long_retry_after_ends_the_source_instead_of_being_cut_short(standin, 
 
 def test_retry_after_may_be_a_date_or_nonsense():
     tomorrow = format_datetime(dt.datetime.now(dt.UTC) + DAY, usegmt=True)
-    assert client.retry_after_s(tomorrow) == pytest.approx(86_400, rel=0.01)
+    assert retry_after_s(tomorrow) == pytest.approx(86_400, rel=0.01)
     for header in ("", "soon", "-5", "Wed, 21 Oct 2015 07:28:00 GMT"):
-        assert client.retry_after_s(header) == 0
+        assert retry_after_s(header) == 0
 
 
 def test_the_deadline_ends_a_hanging_source_and_keeps_what_came(standin, ingest):

@@ -7,6 +7,7 @@ import math
 import signal
 import subprocess
 import sys
+import time
 import traceback
 from dataclasses import replace
 
@@ -186,7 +187,7 @@ def test_licence_not_accepted(cds, ingest, recovers):
 
 
 @pytest.mark.parametrize("where", ["/api/", "/jobs/"])
-@pytest.mark.parametrize(("status", "words"), [(429, "in 120 seconds"), (503, "out of order")])
+@pytest.mark.parametrize(("status", "words"), [(429, "limiting requests"), (503, "out of order")])
 def test_lasting_429_and_5xx_end_after_a_few_tries(cds, ingest, recovers, where, status, words):
     cds.outage = where, status, math.inf
     cds.calls.clear()
@@ -196,6 +197,34 @@ def test_lasting_429_and_5xx_end_after_a_few_tries(cds, ingest, recovers, where,
     cds.outage = None
     recovers()
     assert len(cds.requests) == 2, "a job that was under way is resumed"
+
+
+def test_retry_after_is_waited_for(cds, ingest):
+    cds.outage, cds.retry_after = ("/execution", 429, 1), "2"
+    started_s = time.monotonic()
+    assert ingest(EVE, EVE).stored == [EVE]
+    assert time.monotonic() - started_s >= 2
+
+
+@pytest.mark.parametrize("where", ["/messages", "/jobs/", "/files/"])
+def test_a_long_retry_after_ends_the_run_without_another_call(cds, ingest, recovers, where):
+    cds.outage, cds.retry_after = (where, 429, 1), "3600"
+    cds.calls.clear()
+    with pytest.raises(CdsError, match="not to be called for 60 min"):
+        ingest()
+    assert [call for call in cds.calls if where in call] == cds.calls[-1:]
+    recovers()
+    assert len(cds.requests) == 2
+
+
+@pytest.mark.parametrize("where", ["constraints", "/files/"])
+def test_an_answer_that_trickles_is_cut_off(cds, ingest, recovers, where):
+    cds.trickle = where
+    with pytest.raises(CdsError, match=r"not arrived whole after 1\.5 s"):
+        ingest(patience=replace(QUICK, call_s=1.5))
+    cds.trickle = None
+    recovers()
+    assert len(cds.requests) == 2
 
 
 def test_a_job_that_does_not_end_is_left_and_resumed(cds, ingest, recovers):
@@ -372,8 +401,9 @@ def test_a_wrong_address_is_named(cds, tmp_path):
         ingest_ngcd(tmp_path, CdsAccess(cds.key, f"{cds.url}/v2"), EVE, EVE, patience=QUICK)
     with serve_cds({}) as stopped:
         pass
-    with pytest.raises(CdsError, match="No answer"):
-        ingest_ngcd(tmp_path, CdsAccess(cds.key, stopped.url), EVE, EVE, patience=QUICK)
+    with_password = CdsAccess(cds.key, stopped.url.replace("//", "//me:hush@"))
+    with pytest.raises(CdsError, match=f"No answer from the CDS at {stopped.url} "):
+        ingest_ngcd(tmp_path, with_password, EVE, EVE, patience=QUICK)
 
 
 def test_updates_do_not_wait_and_catch_up_later(cds, holds, tmp_path):

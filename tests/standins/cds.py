@@ -12,6 +12,7 @@ import json
 import random
 import re
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import contextmanager, suppress
@@ -44,6 +45,10 @@ class StandInCds:
     max_days: int = 366
     outage: tuple[str, int, float] | None = None
     """A pattern of paths, the status that they get, and how many times."""
+    retry_after: str = "0"
+    """Sent with a 429."""
+    trickle: str | None = None
+    """A pattern of paths whose answers come a byte at a time."""
     job_status: str = "successful"
     polls_queued: int = 0
     """How often each job is seen as accepted before it has `job_status`."""
@@ -173,7 +178,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", str(len(content)))
         if status == 429:
-            self.send_header("Retry-After", "120")
+            self.send_header("Retry-After", cds.retry_after)
         self.end_headers()
         if self.command == "HEAD":
             return
@@ -181,6 +186,10 @@ class _Handler(BaseHTTPRequestHandler):
             cds.cut_downloads -= 1
             content = content[: len(content) // 2]
         with suppress(ConnectionError):  # tests kill clients
+            while cds.trickle and re.search(cds.trickle, path):
+                self.wfile.write(content[:1])
+                content = content[1:]
+                time.sleep(0.1)
             self.wfile.write(content)
 
     do_POST = do_HEAD = do_DELETE = do_GET
