@@ -11,6 +11,7 @@ from typing import Any, Literal
 import orjson
 from filelock import FileLock
 
+from ingest.day_files import day_path, stored_dates
 from nordrain.errors import NordrainError
 from nordrain.files import write_atomically
 from nordrain.gauges import Gauges
@@ -69,17 +70,9 @@ class GaugeDay:
         return sum(len(source.readings) for source in self.sources.values())
 
     @property
-    def sources_used(self) -> list[str]:
-        return [name for name, source in self.sources.items() if source.readings]
-
-    @property
     def credits(self) -> list[str]:
         """What anything made from these readings must show."""
-        return [PROVIDERS[name].credit for name in self.sources_used]
-
-    @property
-    def notes(self) -> list[str]:
-        return [source.note for source in self.sources.values() if source.note]
+        return [PROVIDERS[name].credit for name, source in self.sources.items() if source.readings]
 
     @property
     def checksum(self) -> str:
@@ -126,14 +119,13 @@ class ReadingStore:
 
     def dates(self) -> list[dt.date]:
         """The stored days, oldest first. Each has at least one reading."""
-        paths = self.directory.glob("*/[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9].json")
-        return sorted(dt.date.fromisoformat(path.stem) for path in paths)
+        return sorted(stored_dates(self.directory, ".json"))
 
     def __contains__(self, date: dt.date) -> bool:
         return self.path(date).exists()
 
     def path(self, date: dt.date) -> Path:
-        return self.directory / str(date.year) / f"{date}.json"
+        return day_path(self.directory, date, ".json")
 
     def read(self, date: dt.date) -> GaugeDay:
         path = self.path(date)
@@ -156,7 +148,7 @@ class ReadingStore:
         path = self.path(date)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with self._lock():
+            with FileLock(self.directory / ".lock", timeout=LOCK_TIMEOUT_S):
                 before = self._stored(date) or GaugeDay(date, fetched_at, {})
                 merged = {
                     name: _merge(name, before.sources.get(name), delivery)
@@ -173,14 +165,6 @@ class ReadingStore:
                 "intact. Check the free space and the permissions there, and ingest again."
             ) from error
         return day, day.checksum != before.checksum
-
-    def remove(self, date: dt.date) -> None:
-        if date in self:
-            with self._lock():
-                self.path(date).unlink(missing_ok=True)
-
-    def _lock(self) -> FileLock:
-        return FileLock(self.directory / ".lock", timeout=LOCK_TIMEOUT_S)
 
     def _stored(self, date: dt.date) -> GaugeDay | None:
         try:

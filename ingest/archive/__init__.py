@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ingest.archive.errors import ArchiveError, DamagedDay, NoSuchDay, RefusedDay
+from ingest.archive.maps import MapDays
 from ingest.archive.ngcd import NgcdDays
 from ingest.archive.store import DayStore, Info
 
@@ -26,4 +27,4 @@ def ngcd_days(data_dir: Path) -> NgcdDays:
 
 def analysis_days(data_dir: Path) -> DayStore:
     """The model's maps, by day: datasets as `Downscaler.grid` returns them."""
-    return DayStore(Path(data_dir) / "analyses")
+    return MapDays(Path(data_dir) / "analyses")

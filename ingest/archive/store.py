@@ -8,9 +8,12 @@ from typing import Any
 
 import xarray as xr
 from filelock import FileLock
+from zarr.abc.codec import BytesBytesCodec
+from zarr.codecs import ZstdCodec
 
 from ingest.archive.errors import ArchiveError, NoSuchDay, writing_to
 from ingest.archive.zipped import Snapshot, pack
+from ingest.day_files import day_path, stored_dates
 from nordrain.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -25,6 +28,8 @@ _VERSION_KEY = "nordrain_format_version"
 class DayStore:
     """One file a day. Any number of threads and processes may use it; readers never wait."""
 
+    _codec: BytesBytesCodec = ZstdCodec(level=1)
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._lock = FileLock(root / "write.lock")
@@ -37,7 +42,7 @@ class DayStore:
         return self.path(date).exists()
 
     def path(self, date: dt.date) -> Path:
-        return self.root / f"{date.year:04}" / f"{date.year:04}-{date:%m-%d}{_SUFFIX}"
+        return day_path(self.root, date, _SUFFIX)
 
     def info(self, date: dt.date) -> Info:
         """The record that was published with the day. Raises NoSuchDay."""
@@ -54,7 +59,8 @@ class DayStore:
 
     def publish(self, date: dt.date, dataset: xr.Dataset, info: Mapping[str, Any]) -> None:
         """Store the day, or replace it, in one step."""
-        content = pack(dataset.assign_attrs({_VERSION_KEY: FORMAT_VERSION, "info": dict(info)}))
+        dataset = dataset.assign_attrs({_VERSION_KEY: FORMAT_VERSION, "info": dict(info)})
+        content = pack(dataset, self._codec)
         path = self.path(date)
         with self.locked(), writing_to(path):
             self._admit(date, info)
@@ -82,8 +88,7 @@ class DayStore:
         """Raise RefusedDay if the day must not be stored. Called with the lock held."""
 
     def _unordered_dates(self) -> Iterator[dt.date]:
-        for path in self.root.glob(f"*/????-??-??{_SUFFIX}"):
-            yield dt.date.fromisoformat(path.name.removesuffix(_SUFFIX))
+        return stored_dates(self.root, _SUFFIX)
 
     def _open(self, date: dt.date) -> Snapshot:
         path = self.path(date)

@@ -13,8 +13,8 @@ from typing import Any, Self, cast
 from zipfile import BadZipFile, ZipFile
 
 import xarray as xr
+from zarr.abc.codec import BytesBytesCodec
 from zarr.buffer.cpu import Buffer
-from zarr.codecs import ZstdCodec
 from zarr.storage import MemoryStore
 
 from ingest.archive.errors import DamagedDay
@@ -22,12 +22,12 @@ from ingest.archive.errors import DamagedDay
 MAX_TILE_CELLS = 512
 
 
-def pack(dataset: xr.Dataset) -> bytes:
+def pack(dataset: xr.Dataset, codec: BytesBytesCodec) -> bytes:
     """Return the file's content."""
     encoding = {
         name: {
             "chunks": [_tile_side(size) for size in variable.shape],
-            "compressors": ZstdCodec(level=1),
+            "compressors": codec,
         }
         for name, variable in dataset.data_vars.items()
     }

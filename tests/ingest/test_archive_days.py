@@ -12,10 +12,12 @@ import pandas as pd
 import pytest
 import xarray as xr
 import zarr
+from scipy.stats import gamma
 
 from ingest.archive import (
     ArchiveError,
     DamagedDay,
+    DayStore,
     NoSuchDay,
     RefusedDay,
     analysis_days,
@@ -51,10 +53,14 @@ def store(tmp_path):
     return store
 
 
-def test_an_analysis_comes_back_as_it_went_in(tmp_path):
+@pytest.fixture(scope="module")
+def grid():
     gauges = pd.DataFrame({"lat": [60.2, 60.9], "lon": [24.9, 24], "precipitation_mm": [3.2, 0]})
     fields = ["wet_probability", "gamma_shape", "gamma_scale_mm", "nearest_gauge_km"]
-    grid = Downscaler.load().grid(gauges, date=DAY, fields=fields)
+    return Downscaler.load().grid(gauges, date=DAY, fields=fields)
+
+
+def test_a_map_comes_back_with_its_labels_and_record(tmp_path, grid):
     info = {"revision": 2, "final": False, "sources": {"fmi": 2}, "note": "Ørsta"}
     store = analysis_days(tmp_path)
     store.publish(DAY, grid, info)
@@ -62,8 +68,30 @@ def test_an_analysis_comes_back_as_it_went_in(tmp_path):
     assert grid.wet_probability.isnull().any()
     assert store.info(DAY) == info
     with store.read(DAY) as stored:
-        assert FORMATS["json"].write(stored) == FORMATS["json"].write(grid)
-        xr.testing.assert_identical(stored, grid.assign_attrs(info=info, nordrain_format_version=1))
+        xr.testing.assert_allclose(stored, grid, rtol=2.5e-4)
+        expected = grid.copy(data={name: stored[name].values for name in grid})
+        assert FORMATS["json"].write(stored) == FORMATS["json"].write(expected)
+        expected = expected.assign_attrs(info=info, nordrain_format_version=1)
+        xr.testing.assert_identical(stored, expected)
+
+
+def test_rounding_shrinks_a_map_and_moves_no_product_by_a_thousandth(tmp_path, grid):
+    def products(day):
+        wet, shape, scale_mm = (
+            day[name].values.astype(float)
+            for name in ("wet_probability", "gamma_shape", "gamma_scale_mm")
+        )
+        amount = gamma(shape, scale=scale_mm)
+        quantiles_mm = [amount.ppf(np.maximum(1 - (1 - q) / wet, 0)) for q in (0.05, 0.5, 0.99)]
+        exceedances = [wet * amount.sf(mm) for mm in (1, 10, 50)]
+        return [wet * amount.mean(), *quantiles_mm, *exceedances]
+
+    store, exact = analysis_days(tmp_path), DayStore(tmp_path / "exact")
+    for each in (store, exact):
+        each.publish(DAY, grid, {})
+    assert store.path(DAY).stat().st_size < 0.7 * exact.path(DAY).stat().st_size
+    with store.read(DAY) as stored:
+        np.testing.assert_allclose(products(stored), products(grid), rtol=1e-3, atol=1e-9)
 
 
 def test_a_day_without_gauges_is_stored(store):

@@ -44,7 +44,8 @@ def test_a_day_reads_back_as_it_was_written(store):
     }
     day, changed = store.update(D, deliveries, NOW)
     assert (store.read(D), store.dates(), changed) == (day, [D], True)
-    assert day.notes == ["Finland has no gauges. FMI failed.", "Norway has no gauges. No id."]
+    notes = [source.note for source in day.sources.values() if source.note]
+    assert notes == ["Finland has no gauges. FMI failed.", "Norway has no gauges. No id."]
     stored = json.loads(store.path(D).read_text())
     assert stored["format_version"] == 1
     assert stored["sources"]["smhi"]["readings"][0]["flags"] == ["quality=Y"]
@@ -143,10 +144,8 @@ def test_a_day_in_a_newer_format_is_neither_read_nor_overwritten(store):
     assert store.path(D).read_text() == '{"format_version": 2}'
 
 
-def test_an_absent_or_removed_day_says_so(store):
+def test_an_absent_day_says_so(store):
     assert store.dates() == []
-    put(store, reading(1, 1.0))
-    store.remove(D)
     assert D not in store
     with pytest.raises(ReadingsError, match="No gauge readings are stored for 2025-12-03"):
         store.read(D)

@@ -50,7 +50,7 @@ def recovers(command, data_dir):
 TROUBLES = {
     "bad key": ({"key": "another"}, "refused the key"),
     "licence": ({"licence_accepted": False}, "has not accepted NGCD's licence"),
-    "429": ({"outage": ("/api/", 429, math.inf)}, "Run again in 120 seconds"),
+    "429": ({"outage": ("/api/", 429, math.inf)}, "limiting requests"),
     "5xx": ({"outage": ("/jobs/", 503, math.inf)}, "out of order"),
     "endless job": ({"job_status": "running"}, "Still waiting for 1 day"),
     "failed job": ({"job_status": "failed"}, "ran out of workers"),
@@ -74,6 +74,12 @@ def test_trouble_at_the_cds_is_a_message_and_exit_1(cds, command, recovers, trou
     assert words in result.stderr.partition("Error: ")[2]
     assert cds.key not in result.output and "Traceback" not in result.output
     recovers()
+
+
+def test_the_deadline_of_a_download_is_a_setting(cds, command, configure):
+    cds.trickle = "/files/"
+    configure(cds_download_s=0.5)
+    assert "not arrived whole after 0.5 s" in command(INGEST).stderr
 
 
 def test_kill_9_during_a_write(cds, start, recovers, data_dir):
@@ -158,3 +164,15 @@ def test_status_shows_old_data_and_survives_a_damaged_day(work, command, data_di
     text = command("status").stdout
     for words in ("3 days (2025-12-08 to", "provisional, revision 1", "is late", "is damaged"):
         assert words in text
+
+
+def test_stray_files_in_the_archive_are_not_taken_for_days(work, command, data_dir):
+    work()
+    for folder, suffix in (("analyses", ".zarr.zip"), ("readings", ".json"), ("ngcd", ".zarr.zip")):
+        for name in ("backup/2025-12-11", "2025/2025-02-31", "2025/20251211", "2025/notes"):
+            (path := data_dir / folder / f"{name}{suffix}").parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            path.touch()
+    text = command("status").stdout
+    assert text.count("  3 days (2025-12-08 to 2025-12-10)") == 2 and "  no days" in text

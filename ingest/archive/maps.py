@@ -1,0 +1,33 @@
+"""The store of daily maps, which leaves out the digits that mean nothing."""
+
+import datetime as dt
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from zarr.codecs import BloscCodec
+
+from ingest.archive.store import DayStore
+
+# Means, quantiles and exceedances then stay within 0.1%. The wet probability is kept whole,
+# because a quantile just above the dry share magnifies any error in it without bound.
+SIGNIFICANT_BITS = {"gamma_shape": 16, "gamma_scale_mm": 16, "nearest_gauge_km": 12}
+
+
+class MapDays(DayStore):
+    # Shuffled bytes suit smooth fields. They would not suit NGCD's repeated steps of 0.1 mm.
+    _codec = BloscCodec(cname="zstd", clevel=5, shuffle="shuffle")
+
+    def publish(self, date: dt.date, dataset: xr.Dataset, info: Mapping[str, Any]) -> None:
+        rounded = {
+            name: _rounded(dataset[name], bits)
+            for name, bits in SIGNIFICANT_BITS.items()
+            if name in dataset
+        }
+        super().publish(date, dataset.assign(rounded), info)
+
+
+def _rounded(field: xr.DataArray, bits: int) -> xr.DataArray:
+    fraction, exponent = np.frexp(field.values)
+    return field.copy(data=np.ldexp(np.round(fraction * 2**bits), exponent - bits))
