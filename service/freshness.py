@@ -1,6 +1,7 @@
 """How old the newest daily map is."""
 
 import datetime as dt
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,20 +17,25 @@ def utc_now() -> dt.datetime:
 
 
 @dataclass(frozen=True)
-class LatestMap:
-    date: dt.date
+class Freshness:
+    latest: dt.date | None
+    expected: bool
+    """Whether a worker has set out to fetch gauges, so that no map at all is a fault too."""
+
+    @classmethod
+    def of(cls, data_dir: Path) -> "Freshness":
+        latest = max(analysis_days(data_dir).dates(), default=None)
+        return cls(latest, (data_dir / "jobs" / "gauges.json").exists())
 
     @property
     def age_s(self) -> float:
-        return (utc_now() - end_of(self.date)).total_seconds()
+        """NaN while there is no map."""
+        return (utc_now() - end_of(self.latest)).total_seconds() if self.latest else math.nan
 
     @property
     def problem(self) -> str | None:
-        if self.age_s <= LATE_AFTER_HOURS * 3600:
-            return None
-        return f"The daily map is late: the newest is of {self.date}. See `nordrain status`."
-
-
-def latest_map(data_dir: Path) -> LatestMap | None:
-    dates = analysis_days(data_dir).dates()
-    return LatestMap(dates[-1]) if dates else None
+        if self.latest is None and self.expected:
+            return "The worker has made no daily map yet. See `nordrain status`."
+        if self.age_s > LATE_AFTER_HOURS * 3600:
+            return f"The daily map is late: the newest is of {self.latest}. See `nordrain status`."
+        return None

@@ -1,6 +1,6 @@
 """Locks that keep two workers from the same job, and that a killed worker cannot leave behind.
 
-with job_locks(settings).hold("analyse-2025-12-03") as lease:
+with job_locks(settings).hold("analysis") as lease:
     ...
     lease.check()  # before each step that must not be done twice
 """
@@ -122,7 +122,11 @@ class RedisLocks:
                 log.warning("Cannot renew the lock on %s: %s.", lease.name, type(error).__name__)
 
 
+def file_locks(settings: Settings) -> FileLocks:
+    return FileLocks(settings.data_dir / "locks")
+
+
 def job_locks(settings: Settings) -> FileLocks | RedisLocks:
     if settings.redis_url is None:
-        return FileLocks(settings.data_dir / "locks")
+        return file_locks(settings)
     return RedisLocks(connect(settings.redis_url, REDIS_TIMEOUT_S))

@@ -8,7 +8,7 @@ from ingest.ngcd.reports import describe_days
 from ingest.readings import gauge_days
 from nordrain.errors import NordrainError
 from nordrain.providers import PROVIDERS
-from service.freshness import latest_map, utc_now
+from service.freshness import Freshness, utc_now
 from service.models import Models, open_store
 from service.settings import Settings
 from service.worker.jobs import JOB_NAMES, switched_off
@@ -52,14 +52,15 @@ def _model(settings: Settings) -> Iterator[str]:
 def _maps(settings: Settings) -> Iterator[str]:
     store = analysis_days(settings.data_dir)
     yield describe_days(store.dates())
-    if latest := latest_map(settings.data_dir):
-        info = store.info(latest.date)
+    freshness = Freshness.of(settings.data_dir)
+    if freshness.latest:
+        info = store.info(freshness.latest)
         yield (
-            f"{latest.date} ended {latest.age_s / 3600:,.1f} hours ago: "
+            f"{freshness.latest} ended {freshness.age_s / 3600:,.1f} hours ago: "
             f"{'final' if info['final'] else 'provisional'}, revision {info['revision']}, "
             f"by {info['model']}"
         )
-        if latest.problem:
+        if freshness.problem:
             yield "The next map is late."
 
 

@@ -1,7 +1,5 @@
 """The calls that say how the service is doing."""
 
-import math
-
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -25,15 +23,15 @@ async def readiness(request: Request) -> schemas.Readiness:
     """200 whenever predictions work. The port opens only once the model is loaded and warmed."""
     shared = resources_of(request)
     in_use, problems = shared.models.in_use, _problems(shared)
-    latest = shared.latest_map
+    freshness = shared.freshness
     warnings = [problem for problem in problems.values() if problem]
     return schemas.Readiness(
         status="degraded" if warnings else "ready",
         model=in_use.downscaler.version,
         model_source=in_use.source,
         redis="off" if shared.redis is None else "down" if problems["redis"] else "up",
-        latest_day=latest.date if latest else None,
-        data_age_hours=round(latest.age_s / 3600, 1) if latest else None,
+        latest_day=freshness.latest,
+        data_age_hours=round(freshness.age_s / 3600, 1) if freshness.latest else None,
         warnings=warnings,
     )
 
@@ -50,7 +48,7 @@ async def metrics(request: Request) -> Response:
     metrics, in_use = shared.metrics, shared.models.in_use
     metrics.model.info({"version": in_use.downscaler.version, "source": in_use.source})
     metrics.upload_bytes.set(shared.uploads.held_bytes)
-    metrics.data_age.set(shared.latest_map.age_s if shared.latest_map else math.nan)
+    metrics.data_age.set(shared.freshness.age_s)
     for lane in shared.lanes:
         metrics.lane_work.labels(lane.name).set(lane.admitted)
     for part, problem in _problems(shared).items():
@@ -61,7 +59,7 @@ async def metrics(request: Request) -> Response:
 def _problems(shared: Resources) -> dict[str, str | None]:
     """For each part that the service can do without, what is wrong with it."""
     return {
-        "daily_map": shared.latest_map.problem if shared.latest_map else None,
+        "daily_map": shared.freshness.problem,
         "model_store": shared.models.in_use.problem,
         "redis": REDIS_DOWN if shared.redis and not shared.redis.up else None,
     }

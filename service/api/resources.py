@@ -13,7 +13,7 @@ from service.api.metrics import Metrics
 from service.api.rates import RateLimit
 from service.api.redis_link import RedisLink
 from service.api.uploads import Uploads
-from service.freshness import latest_map
+from service.freshness import Freshness
 from service.models import Models
 from service.settings import Settings
 
@@ -28,7 +28,7 @@ class Resources:
         self.lanes = Lanes(settings)
         self.uploads = Uploads(settings)
         self.metrics = Metrics()
-        self.latest_map = latest_map(settings.data_dir)
+        self.freshness = Freshness.of(settings.data_dir)
         url, rate = settings.redis_url, settings.rate_limit
         self.redis = RedisLink(url, settings.redis_timeout_s) if url else None
         self.rate_limit = RateLimit(rate, self.redis) if rate else None
@@ -56,7 +56,7 @@ class Resources:
                 self.redis.close()
 
     def _find_latest_map(self) -> None:
-        self.latest_map = latest_map(self.settings.data_dir)
+        self.freshness = Freshness.of(self.settings.data_dir)
 
 
 def resources_of(request: Request) -> Resources:

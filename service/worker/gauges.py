@@ -18,6 +18,7 @@ FIRST_FETCH_AFTER = dt.timedelta(minutes=30)
 """From the day's end, for the providers to publish it."""
 GIVE_UP_AFTER = dt.timedelta(days=14)
 """How long a day is asked for again because a source is failing."""
+DELIVERED = frozenset({"present", "partial"})
 
 
 class Progress(BaseModel):
@@ -49,9 +50,11 @@ class GaugeFetch:
         latest = last_ended(run.now)
         # A range costs SMHI no more requests than a day does.
         result = fetch_gauges(self.settings, min([latest, *progress.open_since]), latest, run.now)
+        # If nothing came at all, the fault is likelier this machine's, and closing would lose days.
+        reached = any(DELIVERED.intersection(day.states.values()) for day in result.days)
         for day in result.days:
             since = progress.open_since.get(day.date)
-            if since and self._is_final(day, since, run.now):
+            if reached and since and self._is_final(day, since, run.now):
                 del progress.open_since[day.date]
         return Outcome(
             f"Fetched {describe_days(day.date for day in result.days)}, "

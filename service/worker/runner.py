@@ -11,7 +11,7 @@ from structlog.contextvars import bound_contextvars
 
 from nordrain.errors import NordrainError
 from service.freshness import utc_now
-from service.locks import FileLocks, Lease, LockHeld, LockUnavailable, job_locks
+from service.locks import FileLocks, Lease, LockHeld, LockUnavailable, file_locks, job_locks
 from service.settings import Settings
 from service.worker.records import Record, Records
 from service.worker.schedule import Job, Outcome, Run, is_due
@@ -33,6 +33,7 @@ class Runner:
         self.stopping = threading.Event()
         self._clock, self._started = clock, clock()
         self._records, self._locks = Records(settings.data_dir), job_locks(settings)
+        self._file_locks = file_locks(settings)
 
     def due(self) -> list[str]:
         return [name for name in self.jobs if self._due_occasion(name, self._records.read(name))]
@@ -57,7 +58,7 @@ class Runner:
             lease = stack.enter_context(self._locks.hold(name))
             if not isinstance(self._locks, FileLocks):
                 # A Redis that restarts forgets its locks, and a fetch cannot be called back.
-                stack.enter_context(FileLocks(self._records.folder).hold(name))
+                stack.enter_context(self._file_locks.hold(name))
             yield lease
 
     def _due_occasion(self, name: str, record: Record) -> str | None:

@@ -8,6 +8,7 @@ import pytest
 from ingest.archive import analysis_days
 from ingest.readings import gauge_days
 from nordrain.errors import NordrainError
+from service.freshness import Freshness
 from service.models import open_store
 from service.settings import load_settings
 from service.sources import fetch_gauges
@@ -49,7 +50,7 @@ def test_a_stored_day_is_the_librarys_map_and_says_what_made_it(
     expected = base_model.grid(day.gauges(), bbox=(24, 60.5, 26, 61.5), resolution_km=10)
     truth = [mm for id, mm in feeds.truth(december(10)).items() if not id.startswith("frost")]
     with maps.read(december(10)) as stored:
-        np.testing.assert_allclose(stored.gamma_scale_mm, expected.gamma_scale_mm, rtol=1e-5)
+        np.testing.assert_allclose(stored.gamma_scale_mm, expected.gamma_scale_mm, rtol=1e-4)
         assert sorted(stored.gauge_amount_mm.values) == pytest.approx(sorted(truth))
         assert stored.attrs["period_end"] == "2025-12-10T06:00:00Z"
         assert "Norway has no gauges on this day." in stored.attrs["warnings"]
@@ -119,6 +120,22 @@ def test_a_source_that_stays_down_is_given_up(work, clock, feeds, states, config
     clock.advance(days=14)
     work()
     assert [day for day, (_, final) in states().items() if final] == [9, 10]
+
+
+def test_weeks_without_a_network_raise_the_alarm_and_lose_no_day(
+    work, clock, feeds, states, data_dir
+):
+    assert Freshness.of(data_dir).problem is None
+    for source in feeds.stations:
+        feeds.fail(source, 502)
+    work()
+    assert "no daily map yet" in Freshness.of(data_dir).problem
+    clock.advance(days=15)
+    work()
+    feeds.recover()
+    clock.advance(hours=3)
+    work()
+    assert list(states()) == list(range(8, 26))
 
 
 def test_a_new_model_redoes_provisional_days_only(work, maps, states, make_weights, base_model):

@@ -50,16 +50,19 @@ def record(data_dir):
     return lambda: Records(data_dir).read("chore")
 
 
-@pytest.mark.parametrize("locks", ["files", "redis", "redis that restarts"])
+@pytest.mark.parametrize("locks", ["files", "redis", "redis that restarts", "one of each"])
 def test_two_workers_never_do_the_same_job(job, new_runner, configure, request, locks):
+    without_redis = new_runner()
     if locks != "files":
         redis_server = request.getfixturevalue("redis_server")
         configure(redis_url=redis_server.url)
-    first, second, meanwhile = new_runner(), new_runner(), []
+    first, meanwhile = new_runner(), []
+    second = without_redis if locks == "one of each" else new_runner()
 
     def let_the_second_try(run):
         if locks == "redis that restarts":
             redis_server.client.flushall()
+        job.action = lambda run: None
         meanwhile.append(second.perform("chore"))
 
     job.action = let_the_second_try

@@ -14,6 +14,7 @@ from service.settings import load_settings
 from service.worker.queue import Worker
 from service.worker.records import Records
 from standins.cds import serve_cds
+from standins.feeds import scatter
 from standins.processes import PATIENCE_S, wait_until
 
 NGCD_DAY = dt.date(2025, 1, 1)
@@ -24,7 +25,7 @@ REQUEST = {
 SHORT_TRAINING = """
 crop_km = 64
 cpu_tasks_per_step = 1
-cpu_learning_rate = 1e-7
+cpu_learning_rate = 1e-30  # moves no weight, so the result ties at the gate, and passes
 validations = 1
 validation_steps = 1
 checkpoint_seconds = 0
@@ -51,6 +52,8 @@ def test_from_the_providers_to_a_stored_day_and_a_promoted_model(
     (config := tmp_path / "short.toml").write_text(SHORT_TRAINING + "steps = 1")
     configure(redis_url=redis_server.url, redis_timeout_s=30, model_poll_s=0.1, log_level="debug")
     configure(ngcd_since=NGCD_DAY, retrain_every_days=7, retrain_config=config)
+    configure(backfill_days=12)  # the gate needs ten rainy days, each with ten gauges
+    feeds.stations["fmi"] = scatter("fmi", 4)
     maps, records, today = analysis_days(data_dir), Records(data_dir), feeds.last_day()
 
     with serve_cds({"26_03": [NGCD_DAY]}) as cds:
@@ -78,7 +81,8 @@ def test_from_the_providers_to_a_stored_day_and_a_promoted_model(
     redis_server.start()
 
     offered = re.search(r"on offer: nordrain (models promote (\S+))", status)
-    assert command(f"{offered[1]} --force").exit_code == 0  # one step of training is no gain
+    promotion = command(offered[1])
+    assert promotion.exit_code == 0 and "days of the archive, CRPS is" in promotion.stdout
     assert "on offer" not in command("status").stdout
     worker.wait_until(lambda: maps.info(today)["model"] == offered[2])
     for server in servers:
@@ -124,6 +128,21 @@ def test_a_killed_workers_jobs_are_finished_by_the_next(
     wait_until(lambda: have_ended(family))
     assert Records(data_dir).heartbeat().stopped
     assert Records(data_dir).read("retraining").finished is None
+
+
+def test_a_server_replaces_its_dead_worker(feeds, start, data_dir):
+    code = (
+        "import service.cli, service.worker.process as p; p.RESTART_AFTER_S = 0; service.cli.app()"
+    )
+    feeds.fail("fmi", "hang")
+    server = start("python", "-c", code, "serve", "--with-worker")
+    server.wait_until(lambda: feeds.requests_to("fmi"))
+    feeds.recover()
+    children = psutil.Process(server.pid).children()
+    (worker,) = (child for child in children if "spawn_main" in " ".join(child.cmdline()))
+    worker.kill()
+    server.wait_for_log("The worker ended with status -9")
+    server.wait_until(lambda: readiness(server)["latest_day"])
 
 
 def test_a_message_is_json_and_holds_only_a_jobs_name(redis_server, configure):
