@@ -2,15 +2,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable
+PROGRAMS := $(CURDIR)/.venv/programs
+export PATH := $(PATH):$(PROGRAMS)/redis-server/bin:$(PROGRAMS)/docker-compose/bin
+CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
 APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
-.PHONY: run test lint redis-server
+.PHONY: run test lint programs
 .PHONY: install install-test install-lint install-benchmark install-assets
 
 run: install
 	$(BIN)/nordrain serve
 
-test: install-test redis-server
+test: install-test
 	$(BIN)/pytest
 
 lint: install-lint
@@ -19,11 +22,14 @@ lint: install-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The tests start their own Redis. Without the program they skip, or fail if CI is set.
-redis-server:
+# What some tests run, and skip without. conda-forge's builds need no root and start no service.
+programs:
+	@for name in redis-server docker-compose; do \
+	  command -v $$name || ! command -v micromamba >/dev/null || $(CONDA) "$(PROGRAMS)/$$name" $$name \
+	  || echo "Could not install $$name from conda-forge."; \
+	done
 	@command -v redis-server >/dev/null \
-	|| { $(APT) update && $(APT) install --yes --no-install-recommends redis-server; } \
-	|| echo "Could not install redis-server. Put it on the PATH to run the tests of Redis."
+	|| { $(APT) update && $(APT) install --yes --no-install-recommends redis-server; }
 
 install: .venv/installed
 install-test install-lint install-benchmark install-assets: install-%: .venv/installed-%

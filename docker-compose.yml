@@ -25,6 +25,7 @@ x-environment: &environment
   # Each service gets only the keys that it needs.
   NORDRAIN_API_KEYS: ""
   NORDRAIN_CDS_KEY: ""
+  CDSAPI_KEY: ""
   NORDRAIN_FROST_CLIENT_ID: ""
 
 services:
@@ -64,6 +65,7 @@ services:
     environment:
       <<: *environment
       NORDRAIN_CDS_KEY: ${NORDRAIN_CDS_KEY:-}
+      CDSAPI_KEY: ${CDSAPI_KEY:-}
       NORDRAIN_FROST_CLIENT_ID: ${NORDRAIN_FROST_CLIENT_ID:-}
     networks: [default, private]
     depends_on:

@@ -17,6 +17,7 @@ from dotenv import dotenv_values
 from redis import Redis
 
 from ingest.archive import analysis_days
+from nordrain.errors import NordrainError
 from service.settings import PREFIX, Settings
 from standins.processes import PATH, PATIENCE_S
 from standins.redis_server import require_redis
@@ -125,9 +126,16 @@ def test_publishing_beyond_loopback_needs_keys(on_loopback, up):
     assert api.wait(PATIENCE_S) == 1 and "NORDRAIN_API_KEYS" in api.log
 
 
+def test_the_example_opens_no_server_outside_compose(monkeypatch):
+    for name, value in EXAMPLE.items():  # as with `docker run --env-file`, or a shell that reads it
+        monkeypatch.setenv(name, value)
+    with pytest.raises(NordrainError, match="without a key"):
+        Settings(host="0.0.0.0").check_exposure()
+
+
 def test_only_the_api_is_published_and_keys_go_only_where_needed():
     keys = {"NORDRAIN_API_KEYS": "api", "NORDRAIN_CDS_KEY": "worker"}
-    stack = services(keys | {"NORDRAIN_FROST_CLIENT_ID": "worker"})
+    stack = services(keys | {"NORDRAIN_FROST_CLIENT_ID": "worker", "CDSAPI_KEY": "worker"})
     ports = {name: service["ports"] for name, service in stack.items() if "ports" in service}
     assert ports == {"api": ["127.0.0.1:8000:8000"]}
     assert stack["trainer"]["profiles"] == ["gpu"]
