@@ -47,7 +47,7 @@ class TrainConfig:
     learning_rate: float = 2e-3
     cpu_learning_rate: float = 1e-3
     weight_decay: float = 0.05
-    background_share: float = 0.3
+    background_share: float = 0.25
     real_share: float = 0.0
     packs: list[PackConfig] = field(default_factory=list)
     packs_folder: str = "packs"

@@ -87,8 +87,12 @@ class Data:
 
     def _draw(self, size: int) -> Tasks:
         real = round(size * self.config.real_share)
-        parts = [self.simulator.draw(Draws(size - real, self.device))] if real < size else []
-        if self.real and real:
-            parts.append(self.real.draw(Draws(real, self.device)))
+        forecasts = round((size - real) * self.config.background_share)
+        sources = [
+            (self.simulator, size - real - forecasts),
+            (replace(self.simulator, with_forecast=True), forecasts),
+            (self.real, real),
+        ]
+        parts = [source.draw(Draws(n, self.device)) for source, n in sources if source and n]
         tasks = Tasks.join(parts)[torch.randperm(size, device=self.device)]
         return vary_requests(tasks, self.terrain, self.config.background_share)

@@ -59,8 +59,9 @@ def test_simulated_days_resemble_european_ones(terrain):
     assert (ground_under(terrain, tasks.frame, tasks.gauges[..., :2]) > 0).float().mean() > 0.85
 
 
-def test_a_simulated_background_is_a_useful_but_imperfect_forecast(terrain):
-    tasks = vary_requests(Simulator(terrain, 768).draw(Draws(60, CPU)), terrain, 1.0)
+@pytest.mark.parametrize("gridded", [False, True])
+def test_a_simulated_background_is_a_useful_but_imperfect_forecast(terrain, gridded):
+    tasks = vary_requests(Simulator(terrain, 512, gridded).draw(Draws(60, CPU)), terrain, 1.0)
     nearest = torch.cdist(tasks.targets[..., :2], tasks.background[..., :2]).argmin(-1)
     forecast_mm = tasks.background[..., 2].gather(1, nearest)
     known = tasks.target_mm.isfinite() & forecast_mm.isfinite()

@@ -26,14 +26,17 @@ def draw_rain_mm(
     terrain: Terrain,
     frame: Float[Tensor, "task 3 2"],
     places: Float[Tensor, "task place 3"],
+    weather_km: Float[Tensor, "task place 2"] | None = None,
 ) -> Float[Tensor, "task place"]:
     """A power of the positive part of a random field, raised where the wind climbs.
 
     A day lies between frontal rain, which is smooth, and showers, which are patchy and skewed.
+    `weather_km` moves the weather but not the ground, as a forecast's errors do.
     """
     # Rain lies in bands along its track.
     stretch = draws.log_uniform(1, 1.9) ** torch.tensor([1, -1], device=draws.device)
-    banded_km = places[..., :2] @ draws.rotation() * stretch[:, None]
+    weather_km = places[..., :2] if weather_km is None else weather_km
+    banded_km = weather_km @ draws.rotation() * stretch[:, None]
     front = draws.field(banded_km, draws.log_uniform(70, 500), draws.uniform(0.7, 1.8))
     patches = draws.field(banded_km, draws.log_uniform(10, 60), draws.uniform(0.5, 1.3))
     cells = draws.field(banded_km, draws.log_uniform(3, 25), draws.uniform(0.5, 1.3))

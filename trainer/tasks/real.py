@@ -9,7 +9,7 @@ from torch.nn import functional
 from trainer.packs import Pack
 from trainer.tasks.draws import Draws
 from trainer.tasks.rain import read_off_mm
-from trainer.tasks.task import BACKGROUND_POINTS, ECHOES, GAUGES, TARGETS, Tasks
+from trainer.tasks.task import BACKGROUND_POINTS, ECHOES, GAUGES, TARGETS, Tasks, padded_to
 
 SLOTS = TARGETS + GAUGES
 
@@ -81,8 +81,8 @@ class RealGauges:
         forecast = torch.cat([xy_km, background_mm[..., None]], dim=-1)
         return Tasks(
             _pick(draws, rows, given, GAUGES),
-            _padded_to(_pick(draws, rows, asked, TARGETS - ECHOES), TARGETS),
-            _padded_to(_pick(draws, forecast, inside, SLOTS), BACKGROUND_POINTS),
+            padded_to(_pick(draws, rows, asked, TARGETS - ECHOES), TARGETS),
+            padded_to(_pick(draws, forecast, inside, SLOTS), BACKGROUND_POINTS),
             frame,
             self.months[day],
         )
@@ -106,9 +106,3 @@ def _pick(draws: Draws, rows: Tensor, chosen: Tensor, count: int) -> Tensor:
     picked = rows.take_along_dim(order[..., None], dim=1)
     picked[..., -1].masked_fill_(~chosen.take_along_dim(order, dim=1), torch.nan)
     return picked
-
-
-def _padded_to(rows: Tensor, count: int) -> Tensor:
-    padded = functional.pad(rows, (0, 0, 0, count - rows.shape[1]))
-    padded[:, rows.shape[1] :, -1] = torch.nan
-    return padded

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from nordrain.geography.terrain import Terrain
-from trainer.tasks.backgrounds import draw_background
+from trainer.tasks.backgrounds import draw_at_gauges
 from trainer.tasks.draws import Draws
 from trainer.tasks.task import ECHOES, Tasks, ground_under
 
@@ -14,19 +14,19 @@ from trainer.tasks.task import ECHOES, Tasks, ground_under
 def vary_requests(tasks: Tasks, terrain: Terrain, background_share: float) -> Tasks:
     draws = Draws(len(tasks), tasks.gauges.device)
     has_own = tasks.background[..., 2].isfinite().any(1, keepdim=True)
-    # Real backgrounds are scarce, so they are kept more often than simulated ones are made.
-    wanted = draws.chance(background_share * (1 + has_own))
+    # A task's own background, a real forecast or a whole grid, is scarcer than those made here.
+    wanted = draws.chance(background_share * (1 + 2 * has_own))
     background = tasks.background.clone()
     background[..., 2].masked_fill_(~wanted, torch.nan)
     made = (wanted & ~has_own)[:, 0]
     if made.any():
-        background[made] = draw_background(tasks[made])
+        background[made] = draw_at_gauges(tasks[made])
 
     frame = tasks.frame.masked_fill(draws.chance(0.1)[..., None], torch.nan)
     no_heights = draws.chance(0.2)
     gauges = fill_heights(tasks.gauges, terrain, frame, forget=no_heights)
     targets = fill_heights(tasks.targets, terrain, frame, forget=no_heights | draws.chance(0.2))
-    gauges[..., 3].masked_fill_(wanted & draws.chance(0.12), torch.nan)
+    gauges[..., 3].masked_fill_(wanted & draws.chance(0.2), torch.nan)
 
     # The wettest gauge is always echoed, since peaks are what a smooth model misses.
     wettest = gauges[..., 3].nan_to_num(-1).argmax(1)

@@ -5,26 +5,47 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 
 from nordrain.geography.terrain import Terrain
+from trainer.tasks.backgrounds import as_forecast, displaced_km, draw_grid_km
 from trainer.tasks.draws import Draws
 from trainer.tasks.networks import draw_frames, draw_network
 from trainer.tasks.rain import draw_rain_mm, read_off_mm
-from trainer.tasks.task import GAUGES, TARGETS, Tasks, no_background
+from trainer.tasks.task import GAUGES, TARGETS, Tasks, ground_under, no_background
 
 
 @dataclass(frozen=True)
 class Simulator:
     terrain: Terrain
     crop_km: float
+    with_forecast: bool = False
+    """Whether each task gets a gridded background, for which the rain is evaluated too."""
 
     def draw(self, draws: Draws) -> Tasks:
         frame = draw_frames(draws, self.terrain)
         places, exists = draw_network(draws, self.terrain, frame, self.crop_km)
-        amount_mm = read_off_mm(draws, draw_rain_mm(draws, self.terrain, frame, places))
+        if self.with_forecast:
+            rain_mm, background = self._rain_and_forecast(draws, frame, places)
+        else:
+            rain_mm = draw_rain_mm(draws, self.terrain, frame, places)
+            background = no_background(draws.tasks, draws.device)
+        amount_mm = read_off_mm(draws, rain_mm)
         # Now and then one gauge has a cloudburst, or a slip of the pen, all to itself.
         amount_mm[:, TARGETS, None] += draws.chance(0.04) * draws.log_uniform(10, 400).round()
         amount_mm[:, TARGETS:].masked_fill_(~exists, torch.nan)
         targets, gauges = torch.cat([places, amount_mm[..., None]], -1).split([TARGETS, GAUGES], 1)
         undated = torch.zeros(draws.tasks, dtype=torch.long, device=draws.device)
-        return Tasks(gauges, targets, no_background(draws.tasks, draws.device), frame, undated)
+        return Tasks(gauges, targets, background, frame, undated)
+
+    def _rain_and_forecast(
+        self, draws: Draws, frame: Tensor, places: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        grid_km = draw_grid_km(draws, self.crop_km)
+        outside, grid_km = grid_km[..., 0].isnan(), grid_km.nan_to_num()
+        ground_m = ground_under(self.terrain, frame, grid_km).nan_to_num()
+        everywhere = torch.cat([places, torch.cat([grid_km, ground_m[..., None]], dim=-1)], dim=1)
+        weather_km = torch.cat([places[..., :2], displaced_km(draws, grid_km)], dim=1)
+        both_mm = draw_rain_mm(draws, self.terrain, frame, everywhere, weather_km)
+        rain_mm, grid_mm = both_mm.tensor_split([places.shape[1]], dim=1)
+        return rain_mm, as_forecast(draws, grid_km, grid_mm.masked_fill(outside, torch.nan))

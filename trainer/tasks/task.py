@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from nordrain.geography.terrain import Terrain
 from nordrain.neural_process.inputs import Context, Places
@@ -18,7 +19,7 @@ GAUGES = 640
 TARGETS = 192
 ECHOES = 4
 """The last targets repeat given gauges, so that a map passes through its readings."""
-BACKGROUND_SIDE = 32
+BACKGROUND_SIDE = 64
 BACKGROUND_POINTS = BACKGROUND_SIDE**2
 
 
@@ -79,6 +80,11 @@ def _on_map(frame: Tensor, xy_km: Tensor) -> Tensor:
 
 
 def no_background(tasks: int, device: torch.device) -> Float[Tensor, "task point 3"]:
-    background = torch.zeros(tasks, BACKGROUND_POINTS, 3, device=device)
-    background[..., 2] = torch.nan
-    return background
+    return padded_to(torch.empty(tasks, 0, 3, device=device), BACKGROUND_POINTS)
+
+
+def padded_to(rows: Tensor, count: int) -> Tensor:
+    """Fill each task up to `count` rows with unused slots."""
+    padded = functional.pad(rows, (0, 0, 0, count - rows.shape[1]))
+    padded[:, rows.shape[1] :, -1] = torch.nan
+    return padded
