@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 VALUE_COUNTS = {"gauges": 6, "terrain": 2, "background": 2, "normals": 2}
 """The context sets that a model may list, and how many values each has."""
 HEIGHT_VALUES = 3
-GROUND_SAMPLES = 3
-"""Terrain samples along each side of a lattice cell."""
+GROUND_SAMPLES = 2
+"""Along each side of a lattice cell. Interpolated, they cover all of its 2 km terrain cells."""
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,8 @@ class Lattice:
         west, south = 1 - east, 1 - north
         first = low.clamp_(0, self.rows - 2).int() * self.columns
         first += left.clamp_(0, self.columns - 2).int()
-        first += torch.arange(len(first), device=first.device)[:, None] * (self.rows * self.columns)
-        first = first.flatten()
+        task = torch.arange(len(first), dtype=first.dtype, device=first.device)
+        first = first.add_(task[:, None], alpha=self.rows * self.columns).flatten()
         return Stencil(
             torch.stack([first, first + 1, first + self.columns, first + (self.columns + 1)], 1),
             torch.stack([west * south, east * south, west * north, east * north], 1),

@@ -34,11 +34,11 @@ MAX_WET_LOGIT = 12.0
 class ModelConfig:
     context_sets: list[str] = field(default_factory=lambda: ["gauges", "terrain", "background"])
     spacing_km: float = 8.0
-    channels: list[int] = field(default_factory=lambda: [48, 80, 112, 128])
+    channels: list[int] = field(default_factory=lambda: [32, 64, 96, 128])
     up_blocks: list[int] = field(default_factory=lambda: [2, 2, 1])
     decoder_channels: int = 32
-    near_scales_km: list[float] = field(default_factory=lambda: [1.0, 5.0])
-    near_radius_km: float = 12.0
+    near_scales_km: list[float] = field(default_factory=lambda: [0.5, 4.0])
+    near_radius_km: float = 8.0
     latent_channels: int = 16
     latent_scales_km: list[float] = field(
         default_factory=lambda: [1.0, 3.0, 7.0, 7.0, 16.0, 16.0, 40.0, 40.0, 100.0, 250.0]
@@ -92,9 +92,8 @@ class CorrConvNP(nn.Module):
             config.near_radius_km,
         )
         self.from_height = nn.Linear(inputs.HEIGHT_VALUES, width, bias=False)
-        self.marginal_head = nn.Sequential(
-            Pointwise(width, width), nn.ReLU(inplace=True), Pointwise(width, 3)
-        )
+        self.marginal_head = nn.Sequential(Pointwise(width, width // 2), nn.ReLU(inplace=True))
+        self.to_parameters = nn.Linear(width // 2, 3, bias=False)
         self.latent = LocalisedLatent(config.latent_scales_km)
         self.to_loadings = nn.Sequential(
             nn.Linear(config.latent_channels + width, width),
@@ -151,7 +150,8 @@ class CorrConvNP(nn.Module):
         hidden += self.near_field(encoding.messages, stencil, targets.xyz_km)
         hidden = hidden.addmm_(heights, self.from_height.weight.T).relu_()
 
-        raw = self.marginal_head(hidden).T.contiguous()
+        # One row for each parameter, so that the functions below read contiguous memory.
+        raw = self.to_parameters.weight @ self.marginal_head(hidden).T
         wet, shape, mean = raw.add_(base.T).addcmul_(slope.T, heights[:, 0], value=0.25)
         shape = MIN_SHAPE * (math.log(MAX_SHAPE / MIN_SHAPE) * (shape / 2 - 1).sigmoid()).exp()
         # Like a logarithm for drizzle and like a root for heavy rain, as the inputs are.

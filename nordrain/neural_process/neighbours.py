@@ -48,16 +48,17 @@ class Neighbours:
         node += columns[task, source, across]
         counts = node.bincount(minlength=len(xy_km) * lattice.rows * lattice.columns)
         sources = (task * xy_km.shape[1] + source)[node.argsort(stable=True)]
-        return cls(sources, counts.cumsum(0) - counts, counts)
+        return cls(sources.int(), (counts.cumsum(0) - counts).int(), counts.int())
 
     def count(self, targets: Stencil) -> Int[Tensor, " target"]:
         return self.counts.index_select(0, targets.nodes[:, 0])
 
     def pairs(self, targets: Stencil) -> tuple[Tensor, Tensor, Tensor]:
         """Return each pair's target and source, by target, and where each target's pairs start."""
-        counts = self.count(targets)
-        offsets = counts.cumsum(0) - counts
+        square = targets.nodes[:, 0].contiguous()
+        counts = self.counts.index_select(0, square)
+        offsets = counts.cumsum(0, dtype=counts.dtype) - counts
         target = torch.repeat_interleave(counts)
-        shift = self.starts.index_select(0, targets.nodes[:, 0]) - offsets
-        entry = shift.index_select(0, target) + torch.arange(len(target), device=target.device)
+        entry = torch.arange(len(target), dtype=target.dtype, device=target.device)
+        entry += (self.starts.index_select(0, square) - offsets).index_select(0, target)
         return target, self.sources.index_select(0, entry), offsets

@@ -34,7 +34,7 @@ class Scattered:
 
     def sums_on(self, lattice: Lattice) -> Float[Tensor, "task channel y x"]:
         size = (len(self.xy_km), lattice.rows, lattice.columns)
-        counted = moments(self.values, self.present & lattice.holds(self.xy_km)).flatten(0, 1)
+        counted = moments(self.values, self.present & lattice.holds(self.xy_km)).mT.flatten(0, 1)
         sums = lattice.surround(self.xy_km).scatter(counted, size[0] * size[1] * size[2])
         if self.saturate:
             sums = sums / sums[:, :1].clamp(min=1)
@@ -49,15 +49,16 @@ class Gridded:
     present: Bool[Tensor, "task fine_y fine_x"]
 
     def sums_on(self, lattice: Lattice) -> Float[Tensor, "task channel y x"]:
-        fine = moments(self.values, self.present).permute(0, 3, 1, 2)
+        fine = moments(self.values, self.present)
         return functional.avg_pool2d(fine, fine.shape[-1] // lattice.columns)
 
 
-def moments(values: Tensor, present: Tensor) -> Tensor:
+def moments(
+    values: Float[Tensor, "task *place value"], present: Bool[Tensor, "task *place"]
+) -> Float[Tensor, "task channel *place"]:
     """Return 1, the values, and the square of the first value; all 0 where absent."""
-    first = values[..., :1]
-    stacked = torch.cat([torch.ones_like(first), values, first.square()], dim=-1)
-    return torch.where(present[..., None], stacked, 0)
+    first, *others = (torch.where(present, value, 0) for value in values.unbind(-1))
+    return torch.stack([present.to(first.dtype), first, *others, first.square()], dim=1)
 
 
 class SetConv(torch.nn.Module):
