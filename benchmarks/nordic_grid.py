@@ -2,9 +2,9 @@
 
     make install-benchmark && .venv/bin/python benchmarks/nordic_grid.py [--gauges 1500]
 
-Each contender runs in a process of its own, on the same simulated gauges and the same cells, with
-every core. nordrain's time runs from a DataFrame to a Dataset, and so includes validation, the
-projection, the mask and terrain. The peers are handed their cells and covariances ready-made.
+Each contender runs in a process of its own, on the same simulated gauges and the same cells.
+nordrain's time runs from a DataFrame to a Dataset, and so includes validation, the projection,
+the mask and terrain. The peers are handed their cells and covariances ready-made.
 """
 
 import argparse
@@ -93,6 +93,11 @@ def time_pykrige(gauges: pd.DataFrame) -> float:
         return median_seconds(lambda: list(pool.map(krige, [gauges] * CORES, shares)), 3)
 
 
+def time_pykrige_alone(gauges: pd.DataFrame) -> float:
+    xy_km = cells_km()
+    return median_seconds(lambda: krige(gauges, xy_km), 1)
+
+
 def median_seconds(work: Callable[[], object], repeats: int) -> float:
     seconds = []
     for _ in range(repeats):
@@ -116,14 +121,19 @@ def main() -> None:
     gauges = make_gauges(arguments.gauges, arguments.seed)
     cpu = Path("/proc/cpuinfo").read_text().split("model name")[-1].splitlines()[0].strip("\t :")
     print(f"{len(gauges):,} gauges (seed {arguments.seed}) to {len(cells_km()):,} cells")
-    print(f"{CORES} cores of {cpu}\n{'':10}{'seconds':>9}{'peak MB':>9}{'ratio':>7}")
+    print(f"{CORES} cores of {cpu}\n{'':26}{'seconds':>9}{'peak MB':>9}{'ratio':>7}")
 
-    contenders = {"nordrain": time_nordrain, "PyKrige": time_pykrige, "gridpp": time_gridpp}
+    contenders = {
+        "nordrain": time_nordrain,
+        "PyKrige, a process a core": time_pykrige,
+        "PyKrige, one process": time_pykrige_alone,
+        "gridpp": time_gridpp,
+    }
     seconds = {}
     for name, contender in contenders.items():
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             seconds[name], peak_mb = process.submit(measure, contender, gauges).result()
-        print(f"{name:10}{seconds[name]:9.3f}{peak_mb:9}{seconds[name] / seconds['nordrain']:7.1f}")
+        print(f"{name:26}{seconds[name]:9.3f}{peak_mb:9}{seconds[name] / seconds['nordrain']:7.1f}")
 
 
 if __name__ == "__main__":

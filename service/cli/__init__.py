@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that `--help` waits for none of it.
 """
 
+import os
 from importlib import metadata
 from typing import Annotated
 
@@ -37,3 +38,6 @@ def main(
     ] = False,
 ) -> None:
     """Rain gauges in, calibrated rain maps out. Settings are NORDRAIN_* variables."""
+    # Before torch loads. Its threads otherwise spin so long while they wait that a call takes ten
+    # times as long once another process wants a core. A short spin costs nothing on a quiet one.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
