@@ -5,7 +5,8 @@ INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint constrain
 PROGRAMS := $(CURDIR)/.venv/programs
 export PATH := $(PATH):$(PROGRAMS)/redis-server/bin:$(PROGRAMS)/docker-compose/bin
 CONDA := micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
-APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+# Only CI may ask for root. Elsewhere apt-get is tried as the user, and may fail.
+APT := $(if $(filter 0,$(shell id -u)),,$(if $(CI),sudo)) env DEBIAN_FRONTEND=noninteractive apt-get
 
 .PHONY: run test lint programs
 .PHONY: install install-test install-lint install-benchmark install-assets
@@ -13,7 +14,7 @@ APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 run: install
 	$(BIN)/nordrain serve
 
-test: install-test
+test: install-test programs
 	$(BIN)/pytest
 
 lint: install-lint
@@ -29,7 +30,8 @@ programs:
 	  || echo "Could not install $$name from conda-forge."; \
 	done
 	@command -v redis-server >/dev/null \
-	|| { $(APT) update && $(APT) install --yes --no-install-recommends redis-server; }
+	|| { $(APT) update && $(APT) install --yes --no-install-recommends redis-server; } \
+	|| echo "Could not install redis-server. Put it on the PATH to run the tests of Redis."
 
 install: .venv/installed
 install-test install-lint install-benchmark install-assets: install-%: .venv/installed-%
