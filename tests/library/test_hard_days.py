@@ -19,14 +19,20 @@ def test_a_dry_day_is_dry(downscaler, table_at):
 
 
 @pytest.mark.parametrize("spacing_km", [2, 20, 60])
-@pytest.mark.parametrize("amount_mm", [1.0, 12.0, 150.0, 300.0, 900.0])
+@pytest.mark.parametrize("amount_mm", [1.0, 12.0, 150.0, 300.0])
 def test_identical_readings_are_followed_without_clipping(
     downscaler, table_at, amount_mm, spacing_km
 ):
     table = table_at(square_km(7, spacing_km), precipitation_mm=amount_mm)
     answer = downscaler.points(table, table_at(square_km(3, spacing_km / 2)))
-    # Training has few days near the 1,000 mm limit, so there it checks only that nothing caps.
-    np.testing.assert_allclose(answer.mean_mm, amount_mm, rtol=0.2 if amount_mm <= 300 else 0.3)
+    np.testing.assert_allclose(answer.mean_mm, amount_mm, rtol=0.2)
+
+
+@pytest.mark.parametrize("spacing_km", [2, 20, 60])
+def test_nothing_caps_the_amount_near_the_input_limit(downscaler, table_at, spacing_km):
+    table = table_at(square_km(7, spacing_km), precipitation_mm=900.0)
+    answer = downscaler.points(table, table_at(square_km(3, spacing_km / 2)))
+    assert 750 < answer.mean_mm.min() <= answer.mean_mm.max() < 1350
 
 
 def test_one_gauge_is_trusted_less_with_distance(downscaler, table_at):

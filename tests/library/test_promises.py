@@ -83,7 +83,8 @@ def test_members_agree_with_the_published_distribution(downscaler, gauges):
 def test_members_are_smooth_at_one_kilometre(downscaler, gauges):
     members_mm = downscaler.grid(gauges, bbox=BOX, members=30).members_mm
     anomaly = members_mm**0.5 - (members_mm**0.5).mean("member")
-    assert 0.8 < xr.corr(anomaly, anomaly.shift(x=1)) < 0.999
+    # The roughest noise field alone gives exp(-1/2); cell-by-cell noise would go down to 0.
+    assert 0.6 < xr.corr(anomaly, anomaly.shift(x=1)) < 0.999
 
 
 def test_the_fields_come_from_one_distribution_in_the_order_asked(box):
