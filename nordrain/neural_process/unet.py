@@ -66,7 +66,9 @@ class UNet(nn.Module):
         """
         skips = [self.down[0](self.embed[0](pyramid[0]))]
         for level, coarsen in enumerate(self.coarsen, start=1):
-            skips.append(self.down[level](coarsen(skips[-1]).add_(self.embed[level](pyramid[level]))))
+            skips.append(
+                self.down[level](coarsen(skips[-1]).add_(self.embed[level](pyramid[level])))
+            )
 
         if margin is not None:
             padding = self.padding(margin)
