@@ -1,5 +1,6 @@
 """A model is promoted only if it scores at least as well as the current one."""
 
+import datetime as dt
 import re
 
 import pytest
@@ -33,7 +34,8 @@ def test_a_worse_model_needs_force_and_a_better_one_does_not(
     nordrain, add, archive, simulate, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("trainer.evaluation.comparison.MIN_DAYS", 3)
-    archive(simulate(3, 20))
+    unseen = simulate(3, 20, dt.date(1985, 3, 1))  # before any day that the shipped model has seen
+    archive(unseen)
     good, blind = add("good"), add("blind", scale=0)
     refused = nordrain("models", "promote", blind)
     assert refused.exit_code == 1 and "--force" in refused.stderr and history() == ["shipped"]
@@ -41,7 +43,7 @@ def test_a_worse_model_needs_force_and_a_better_one_does_not(
     assert float(worse_mm) > float(better_mm)
 
     assert "not scored" in nordrain("models", "promote", blind, "--force").stdout
-    simulate(3, 20).to_csv(tmp_path / "days.csv", index=False)
+    unseen.to_csv(tmp_path / "days.csv", index=False)
     promoted = nordrain("models", "promote", good, "--gauges", tmp_path / "days.csv")
     assert f"days.csv, CRPS is {better_mm} mm for {good} and {worse_mm} mm" in promoted.stdout
     assert history() == [good, blind, "shipped"]
@@ -62,7 +64,7 @@ def test_days_that_either_model_trained_on_do_not_count(nordrain, add, archive, 
 @pytest.mark.parametrize("days", ["none", "dry", "unreadable"])
 def test_a_model_that_cannot_be_scored_is_refused(nordrain, add, archive, simulate, tmp_path, days):
     if days == "dry":
-        archive(simulate(10, 12).assign(precipitation_mm=0.0))
+        archive(simulate(10, 12, dt.date(1985, 3, 1)).assign(precipitation_mm=0.0))
     options = ["--gauges", tmp_path / "absent.csv"] if days == "unreadable" else []
     refused = nordrain("models", "promote", add("new"), *options)
     assert refused.exit_code == 1 and "cannot be scored" in refused.stderr
