@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from ingest.day_files import day_path, stored_dates
 from nordrain.errors import NordrainError
-from nordrain.files import write_atomically
+from nordrain.files import remove_leftovers, write_atomically
 from nordrain.gauges import Gauges
 from nordrain.providers import PROVIDERS
 from nordrain.providers.positions import Position
@@ -155,8 +155,7 @@ class ReadingStore:
                     for name, delivery in deliveries.items()
                 }
                 day = GaugeDay(date, fetched_at, dict(sorted({**before.sources, **merged}.items())))
-                for left_by_a_kill in path.parent.glob(".*.part"):
-                    left_by_a_kill.unlink()
+                remove_leftovers(path.parent)
                 if day.count:
                     write_atomically(path, orjson.dumps(_encode(day)))
         except OSError as error:

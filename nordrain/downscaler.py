@@ -48,6 +48,9 @@ class Downscaler:
     limits: Limits
     device: torch.device
 
+    def __post_init__(self) -> None:
+        self.weights.model.to(self.device).requires_grad_(False)
+
     @classmethod
     def load(
         cls,
@@ -60,7 +63,6 @@ class Downscaler:
         """Load the shipped model and terrain, or a model file and a height raster of your own."""
         chosen = choose_device(device)
         weights = load_weights(Path(path or assets.MODEL))
-        weights.model.to(chosen).requires_grad_(False)
         if terrain is None:
             ground = Terrain.shipped()
         else:

@@ -8,7 +8,6 @@ from typing import Literal
 from model_store import SHIPPED, ModelStore, ModelStoreError
 from nordrain.downscaler import Downscaler
 from nordrain.errors import Fault, InvalidInput
-from nordrain.neural_process.weights import Weights
 from service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -28,12 +27,6 @@ class InUse:
 
 def open_store(settings: Settings) -> ModelStore:
     return ModelStore(settings.data_dir / "models")
-
-
-def with_weights(base: Downscaler, weights: Weights) -> Downscaler:
-    """Another model on the same terrain, device and limits."""
-    weights.model.to(base.device).requires_grad_(False)
-    return replace(base, weights=weights)
 
 
 class Models:
@@ -102,4 +95,4 @@ class Models:
         return self._stored(version)
 
     def _read(self, version: str) -> Downscaler:
-        return with_weights(self._base.downscaler, self._store.load(version))
+        return replace(self._base.downscaler, weights=self._store.load(version))

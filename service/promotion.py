@@ -1,5 +1,6 @@
 """The one way to promote a model, and the gate that it must pass."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from nordrain.downscaler import Downscaler
 from nordrain.errors import NordrainError
 from nordrain.gauges import read_gauges
 from nordrain.neural_process.weights import Weights
-from service.models import Models, open_store, with_weights
+from service.models import Models, open_store
 from service.settings import Settings
 from trainer.evaluation.bootstrap import CONFIDENCE
 from trainer.evaluation.comparison import compare
@@ -26,7 +27,7 @@ def promote(
     """
     # The trial is the same everywhere: not under this machine's limits, terrain or model file.
     base, store = Downscaler.load(device="cpu"), open_store(settings)
-    candidate = with_weights(base, store.load(version))
+    candidate = replace(base, weights=store.load(version))
     _require_finite_map(candidate)
     if force:
         store.promote(version, lambda weights: None)

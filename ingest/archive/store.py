@@ -14,7 +14,7 @@ from zarr.codecs import ZstdCodec
 from ingest.archive.errors import ArchiveError, NoSuchDay, writing_to
 from ingest.archive.zipped import Snapshot, pack
 from ingest.day_files import day_path, stored_dates
-from nordrain.files import write_atomically
+from nordrain.files import remove_leftovers, write_atomically
 
 FORMAT_VERSION = 1
 
@@ -65,9 +65,7 @@ class DayStore:
         with self.locked(), writing_to(path):
             self._admit(date, info)
             path.parent.mkdir(exist_ok=True)
-            # Only the holder of the lock writes, so these are the remains of killed writers.
-            for leftover in path.parent.glob(".*.part"):
-                leftover.unlink()
+            remove_leftovers(path.parent)
             write_atomically(path, content)
 
     def remove(self, date: dt.date) -> None:

@@ -1,7 +1,6 @@
 """The archive's NGCD days as one CF-NetCDF file, written a day at a time."""
 
 import datetime as dt
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from ingest.archive import NgcdDays, NoSuchDay, ngcd_days
 from ingest.archive.errors import writing_to
 from ingest.ngcd.product import CREDIT, GRID, LONG_NAME, day_dataset, days_between
 from ingest.ngcd.reports import ExportReport, describe_days
+from nordrain.files import replacing
 from nordrain.formats import FORMATS
 
 _CHUNK = (1, GRID.shape[0] // 4, GRID.shape[1] // 5)
@@ -41,17 +41,13 @@ def export_ngcd(data_dir: Path, start: dt.date, end: dt.date, path: Path) -> Exp
 
 @contextmanager
 def _new_file(path: Path) -> Iterator[netCDF4.Dataset]:
-    aside = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
-    with writing_to(path):
+    with writing_to(path), replacing(path) as aside:
         aside.touch()  # names a missing folder, which HDF5 reports as a lack of permission
         try:
             with NETCDF4_PYTHON_LOCK, netCDF4.Dataset(aside, "w") as file:
                 yield file
-            aside.replace(path)
         except RuntimeError as error:  # how netCDF4 reports a full disk
             raise OSError(str(error)) from error
-        finally:
-            aside.unlink(missing_ok=True)
 
 
 def _template(first: dt.date) -> bytes:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,9 +18,6 @@ class BernoulliGamma:
     wet_probability: Tensor
     shape: Tensor
     scale_mm: Tensor
-
-    def __getitem__(self, index: Any) -> BernoulliGamma:
-        return BernoulliGamma(self.wet_probability[index], self.shape[index], self.scale_mm[index])
 
     @property
     def mean_mm(self) -> Tensor:
