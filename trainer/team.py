@@ -54,5 +54,8 @@ def joined(device_name: str | None) -> Iterator[Team]:
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield Team(device, distributed.get_rank(), distributed.get_world_size())
+        # A process that exits straight after an exchange can abort in gloo's threads, and
+        # torchrun then kills the leader before it has saved the weights.
+        distributed.barrier()
     finally:
         distributed.destroy_process_group()
