@@ -50,9 +50,10 @@ class Worker:
         )
         self._runner.stopping = consumer.stop_flag
         # Each thread would log a trace a second for as long as Redis is down. Once is enough.
-        logging.getLogger("huey.consumer.Worker").addFilter(
-            lambda record: record.msg != "Error reading from queue"
-        )
+        outages = ("Error reading from queue", "Error enqueueing scheduled tasks.")
+        for thread in ("Worker", "Scheduler"):
+            logger = logging.getLogger(f"huey.consumer.{thread}")
+            logger.addFilter(lambda record: record.msg not in outages)
         consumer.start()
         log.info("The worker is running.")
         for sentence in self._off:
