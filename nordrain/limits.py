@@ -27,6 +27,11 @@ class Limits:
     """Points times members. A member costs far more at a loose point than in a grid's cell."""
     max_values: int = 100_000_000
     """Cells or points, times the layers asked for: fields, quantiles, thresholds and members."""
+    max_areas: int = 10_000
+    max_area_vertices: int = 500_000
+    """In all the areas of one call together."""
+    max_area_values: int = 500_000_000
+    """The 1 km cells that the areas touch, times members. It bounds time; memory is flat."""
 
     def admit_grid(self, grid: Grid, options: Options) -> None:
         self.admit_members(options)
