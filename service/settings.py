@@ -41,6 +41,7 @@ class Settings(BaseSettings):
 
     api_keys: ApiKeys = ()
     allow_anonymous: bool = False
+    public_days: bool = False
     published_host: str | None = None
     cors_origins: Origins = ()
     rate_limit: Rate | None = None
@@ -52,6 +53,7 @@ class Settings(BaseSettings):
     cache_lifetime_s: Annotated[int, Field(ge=0, le=86_400)] = 600
     cache_bytes: PositiveInt = 128_000_000
     cache_entry_bytes: PositiveInt = 8_000_000
+    loaded_days_bytes: PositiveInt = 256_000_000
 
     model_path: FilePath | None = None
     model_poll_s: Seconds = 2
@@ -92,6 +94,10 @@ class Settings(BaseSettings):
     max_members: PositiveInt = Limits.max_members
     max_point_members: PositiveInt = Limits.max_point_members
     max_values: PositiveInt = Limits.max_values
+    max_areas: PositiveInt = Limits.max_areas
+    max_area_vertices: PositiveInt = Limits.max_area_vertices
+    max_area_values: PositiveInt = Limits.max_area_values
+    max_series_days: Days = 366
     max_json_values: PositiveInt = 10_000_000
     default_json_cells: PositiveInt = 250_000
     max_body_bytes: PositiveInt = 40_000_000
