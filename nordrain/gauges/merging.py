@@ -1,5 +1,7 @@
 """Averaging gauges that stand too close together to tell apart."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
@@ -11,7 +13,15 @@ MERGE_RADIUS_KM = 0.1
 Indices = NDArray[np.intp]
 
 
-def find_leaders(xy_km: Floats) -> Indices:
+def find_groups(xy_km: Floats) -> Indices:
+    """Give each position its group's number, from 0 in the west, whatever their order."""
+    order = np.lexsort((xy_km[:, 1], xy_km[:, 0]))
+    groups = np.empty(len(order), np.intp)
+    groups[order] = np.unique(_find_leaders(xy_km[order]), return_inverse=True)[1]
+    return groups
+
+
+def _find_leaders(xy_km: Floats) -> Indices:
     """Return, for each position, the index of the first one in its group.
 
     Positions come sorted by x, then y. Each one that is still free takes every free one within
@@ -42,3 +52,20 @@ def group_means(values: Floats, groups: Indices) -> Floats:
     known = ~np.isnan(values)
     sums, counts = np.bincount(groups, np.where(known, values, 0)), np.bincount(groups, known)
     return np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
+
+
+def merged(groups: Indices) -> list[int]:
+    """Return the indices that share their group with another."""
+    return np.flatnonzero(np.bincount(groups)[groups] > 1).tolist()
+
+
+def merge_warnings(groups: Indices, label: Callable[[int], str]) -> list[str]:
+    members: dict[int, list[int]] = {}
+    for index in merged(groups):
+        members.setdefault(groups[index], []).append(index)
+    reason = f"gauges within {MERGE_RADIUS_KM * 1000:.0f} m are averaged"
+    return [
+        f"{label(index)} is merged with {label(first)}: {reason}."
+        for first, *others in members.values()
+        for index in others
+    ]

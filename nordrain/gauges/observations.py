@@ -1,17 +1,18 @@
 """One day's gauge readings, ready for the model."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from nordrain.gauges.files import read_table
-from nordrain.gauges.merging import MERGE_RADIUS_KM, Indices, find_leaders, group_means
+from nordrain.gauges.merging import Indices, find_groups, group_means, merge_warnings, merged
+from nordrain.gauges.rows import LEFT_OUT, GaugeRows
 from nordrain.gauges.sources import TableLike, as_table
 from nordrain.gauges.table import AMOUNT, DEFAULT_LIMITS, ELEVATION, Cells, Schema, Table
-from nordrain.gauges.validation import OnInvalid, ValidRows, validate
-from nordrain.geography.projection import Floats, project_km
+from nordrain.gauges.validation import OnInvalid, validate
+from nordrain.geography.projection import Floats, project_km, unproject
 from nordrain.limits import Limits
 
 WET_THRESHOLD_MM = 0.1
@@ -34,9 +35,40 @@ class Gauges:
     date: dt.date | None = None
     warnings: tuple[str, ...] = ()
     """One line for each row that was left out or merged."""
+    credits: tuple[str, ...] = ()
+    """The providers whose data this holds, which anything made from it must show."""
+    given: GaugeRows | None = field(default=None, repr=False)
+    """The rows behind the gauges, if they came from a table. Read them through `rows`."""
 
     def __len__(self) -> int:
         return len(self.amount_mm)
+
+    @property
+    def rows(self) -> GaugeRows:
+        """The input's rows, with those left out or merged. Without a table, one for each gauge."""
+        if self.given is not None:
+            return self.given
+        lat, lon = unproject(self.xy_km)
+        blank, gauge = np.full(len(self), None), np.arange(len(self))
+        ids = blank if self.ids is None else self.ids
+        return GaugeRows(ids, lat, lon, self.amount_mm, self.elevation_m, gauge, blank)
+
+    @classmethod
+    def from_rows(cls, rows: GaugeRows) -> "Gauges":
+        """Average the rows that go into each gauge."""
+        used = np.flatnonzero(rows.gauge != LEFT_OUT)
+        xy_km = project_km(rows.lat[used], rows.lon[used])
+        amount_mm = _zero_traces(rows.amount_mm[used])
+        # Sorting by every value fixes the order of the sums, so that means agree to the last bit.
+        order = np.lexsort((rows.elevation_m[used], amount_mm, xy_km[:, 1], xy_km[:, 0]))
+        used, groups = used[order], rows.gauge[used[order]]
+        return cls(
+            xy_km=np.stack([group_means(axis_km, groups) for axis_km in xy_km[order].T], axis=-1),
+            amount_mm=_zero_traces(group_means(amount_mm[order], groups)),
+            elevation_m=group_means(rows.elevation_m[used], groups),
+            ids=_least_ids(rows.ids[used], groups) if any(rows.ids) else None,
+            given=rows,
+        )
 
     @classmethod
     def from_table(
@@ -54,7 +86,7 @@ class Gauges:
         `allow_empty` is for callers whose background can stand in for gauges.
         Raises InvalidInput or TooLarge.
         """
-        schema = _schema(limits, date)
+        schema = gauge_schema(limits, date)
         return _build(as_table(table, schema), schema, date, on_invalid, allow_empty)
 
 
@@ -67,11 +99,11 @@ def read_gauges(
     allow_empty: bool = False,
 ) -> Gauges:
     """Read a gauge file, given as its bytes or its path. Options are as in `Gauges.from_table`."""
-    schema = _schema(limits, date)
+    schema = gauge_schema(limits, date)
     return _build(read_table(source, schema), schema, date, on_invalid, allow_empty)
 
 
-def _schema(limits: Limits, date: dt.date | None) -> Schema:
+def gauge_schema(limits: Limits, date: dt.date | None = None) -> Schema:
     return Schema(
         name="observations",
         required=("lat", "lon", AMOUNT),
@@ -89,19 +121,10 @@ def _build(
     if not allow_empty:
         valid.require_any("gauge")
 
-    xy_km, amount_mm = project_km(valid.lat, valid.lon), _zero_traces(valid.amount_mm)
-    # Sorting by every value fixes the order of the sums, so that means agree to the last bit.
-    order = np.lexsort((valid.elevation_m, amount_mm, xy_km[:, 1], xy_km[:, 0]))
-    xy_km = xy_km[order]
-    leaders, groups = np.unique(find_leaders(xy_km), return_inverse=True)
-    return Gauges(
-        xy_km=np.stack([group_means(axis_km, groups) for axis_km in xy_km.T], axis=-1),
-        amount_mm=_zero_traces(group_means(amount_mm[order], groups)),
-        elevation_m=group_means(valid.elevation_m[order], groups),
-        ids=None if valid.ids is None else _least_ids(valid.ids[order], leaders, groups),
-        date=valid.date,
-        warnings=(*valid.warnings, *_merge_warnings(valid, order, groups)),
-    )
+    groups = find_groups(project_km(valid.lat, valid.lon))
+    rows = replace(valid.given, gauge=np.append(groups, LEFT_OUT)[valid.given.gauge])
+    merges = merge_warnings(groups, lambda index: valid.table.label(valid.rows[index]))
+    return replace(Gauges.from_rows(rows), date=valid.date, warnings=(*valid.warnings, *merges))
 
 
 def _zero_traces(amount_mm: Floats) -> Floats:
@@ -109,28 +132,9 @@ def _zero_traces(amount_mm: Floats) -> Floats:
     return np.where(is_wet, np.maximum(amount_mm, WET_THRESHOLD_MM), 0.0)
 
 
-def _merged(groups: Indices) -> Indices:
-    return np.flatnonzero(np.bincount(groups)[groups] > 1)
-
-
-def _least_ids(ids: Cells, leaders: Indices, groups: Indices) -> Cells:
+def _least_ids(ids: Cells, groups: Indices) -> Cells:
     """Name each group by the id that sorts first, which no order of the rows can change."""
-    least = ids[leaders]
-    for index in _merged(groups):
+    least = ids[np.unique(groups, return_index=True)[1]]
+    for index in merged(groups):
         least[groups[index]] = min(filter(None, (least[groups[index]], ids[index])), default=None)
     return least
-
-
-def _merge_warnings(valid: ValidRows, order: Indices, groups: Indices) -> list[str]:
-    merged = _merged(groups)
-    rows_by_group: dict[int, list[int]] = {}
-    rows = valid.rows[order[merged]].tolist()
-    for row, group in sorted(zip(rows, groups[merged].tolist(), strict=True)):
-        rows_by_group.setdefault(group, []).append(row)
-
-    reason = f"gauges within {MERGE_RADIUS_KM * 1000:.0f} m are averaged"
-    return [
-        f"{valid.table.label(row)} is merged with {valid.table.label(first)}: {reason}."
-        for first, *others in rows_by_group.values()
-        for row in others
-    ]

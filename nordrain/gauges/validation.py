@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from nordrain.errors import Fault, InvalidInput
 from nordrain.gauges.dates import check_daily, pick_day
 from nordrain.gauges.ranges import check_amounts, check_elevations, check_positions
-from nordrain.gauges.table import AMOUNT, ELEVATION, Cells, Problem, Schema, Table, show
+from nordrain.gauges.rows import LEFT_OUT, GaugeRows
+from nordrain.gauges.table import AMOUNT, ELEVATION, Cells, Problem, Schema, Table, as_cells, show
 from nordrain.gauges.values import read_ids, read_numbers
 from nordrain.geography.projection import Floats
 
@@ -35,6 +36,8 @@ class ValidRows:
     date: dt.date | None
     left_out: list[Problem]
     warnings: list[str]
+    given: GaugeRows
+    """All of the day's rows, with each usable one as a gauge of its own."""
 
     def require_any(self, noun: str) -> None:
         if len(self.rows) == 0:
@@ -67,10 +70,9 @@ def validate(
         keep &= ~missing
     left_out.sort(key=_row)
 
-    warnings = [
-        f"{table.label(row)} is left out: {' '.join(problem.text for problem in of_row)}"
-        for row, of_row in groupby(left_out, _row)
-    ]
+    reasons = {
+        row: " ".join(problem.text for problem in of_row) for row, of_row in groupby(left_out, _row)
+    }
     lat, lon = numbers["lat"][keep], numbers["lon"][keep]
     check_daily(table.take(keep), lat, lon)
     return ValidRows(
@@ -83,7 +85,16 @@ def validate(
         ids=None if ids is None else ids[keep],
         date=date,
         left_out=left_out,
-        warnings=warnings,
+        warnings=[f"{table.label(row)} is left out: {why}" for row, why in reasons.items()],
+        given=GaugeRows(
+            ids=np.full(len(table), None) if ids is None else ids,
+            lat=numbers["lat"],
+            lon=numbers["lon"],
+            amount_mm=np.where(keep, numbers[AMOUNT], np.nan),
+            elevation_m=numbers[ELEVATION],
+            gauge=np.where(keep, np.cumsum(keep) - 1, LEFT_OUT),
+            why_left_out=as_cells(list(map(reasons.get, table.rows.tolist()))),
+        ),
     )
 
 
