@@ -15,20 +15,9 @@ from torch import nn
 
 from nordrain.errors import InvalidInput
 from nordrain.files import write_atomically
-from trainer.config import TrainConfig
 from trainer.optimiser import Optimiser
 
 FORMAT_VERSION = 1
-# These may change between the parts of one run.
-_FREE_SETTINGS = {
-    "out",
-    "steps",
-    "minutes",
-    "device",
-    "compile",
-    "checkpoint_seconds",
-    "packs_folder",
-}
 
 
 def digest(paths: Iterable[Path]) -> str:
@@ -47,29 +36,33 @@ class Progress:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    config: TrainConfig
-    model: nn.Module
-    optimiser: Optimiser
-    inputs: str
+    folder: Path
+    settings: dict[str, Any]
+    """What may not change between the parts of one run."""
+    inputs: str = ""
     """The `digest` of the starting weights and the packs."""
 
     @property
     def path(self) -> Path:
-        return self.config.folder / "checkpoint.safetensors"
+        return self.folder / "checkpoint.safetensors"
 
-    def save(self, progress: Progress) -> None:
-        tensors = self.model.state_dict() | self.optimiser.tensors()
+    def save(self, model: nn.Module, optimiser: Optimiser, progress: Progress) -> None:
+        tensors = model.state_dict() | optimiser.tensors()
         header = {
             "format_version": FORMAT_VERSION,
-            "settings": self._settings(),
+            "settings": self.settings,
             "inputs": self.inputs,
             "progress": asdict(progress),
         }
         tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
         write_atomically(self.path, safetensors.torch.save(tensors, {"run": json.dumps(header)}))
 
-    def restore(self) -> Progress:
+    def restore(self, model: nn.Module, optimiser: Optimiser) -> Progress:
         """Load the saved state if there is one, and return how far the run had come."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InvalidInput(f"Cannot make {self.folder}: {error.strerror}.") from error
         if not self.path.exists():
             return Progress()
         cure = "Choose another output folder, or delete that file to start again."
@@ -78,7 +71,7 @@ class Checkpoint:
                 header = json.loads((file.metadata() or {})["run"])
         except (SafetensorError, KeyError) as error:
             raise InvalidInput(f"{self.path} is damaged. {cure}") from error
-        if header["format_version"] != FORMAT_VERSION or header["settings"] != self._settings():
+        if header["format_version"] != FORMAT_VERSION or header["settings"] != self.settings:
             raise InvalidInput(f"{self.path} belongs to a run with other settings. {cure}")
         if header.get("inputs", self.inputs) != self.inputs:
             raise InvalidInput(
@@ -86,9 +79,6 @@ class Checkpoint:
             )
 
         tensors = safetensors.torch.load_file(self.path)
-        self.model.load_state_dict({name: tensors.pop(name) for name in self.model.state_dict()})
-        self.optimiser.restore(tensors)
+        model.load_state_dict({name: tensors.pop(name) for name in model.state_dict()})
+        optimiser.restore(tensors)
         return Progress(**header["progress"])
-
-    def _settings(self) -> dict[str, Any]:
-        return {k: v for k, v in asdict(self.config).items() if k not in _FREE_SETTINGS}

@@ -18,12 +18,13 @@ class Optimiser:
         # Muon takes only matrices, so it gets views that share the kernels' memory.
         self.matrices = [_as_matrix(kernel.detach()) for kernel in self.kernels]
         others = [parameter for parameter in self.parameters if parameter.ndim != 4]
-        self.parts = {
-            "muon": torch.optim.Muon(
-                self.matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"
-            ),
-            "adamw": torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True),
+        self.parts: dict[str, torch.optim.Optimizer] = {
+            "adamw": torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, fused=True)
         }
+        if self.kernels:
+            self.parts["muon"] = torch.optim.Muon(
+                self.matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"
+            )
 
     def step(self, loss: Tensor, learning_rate: float) -> bool:
         """Descend, unless the gradient is not finite. Return whether the step was taken."""

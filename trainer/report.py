@@ -26,14 +26,6 @@ def say(text: str) -> None:
     print(CLEAR_LINE * sys.stderr.isatty() + text, file=sys.stderr, flush=True)
 
 
-def show_validation(done: float, row: dict[str, Any]) -> None:
-    say(
-        f"{done:4.0%}  step {row['step']:>6}  {row['set']:<10}  CRPS {row['crps_mm']:.4f} mm  "
-        f"NLL {row['nll']:.4f}  inside 90% {row['inside_90']:.3f}  "
-        f"dependence {row['dependence']:.4f}"
-    )
-
-
 def write_curves(path: Path, rows: list[dict[str, Any]]) -> None:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")

@@ -87,7 +87,7 @@ class SetConv(torch.nn.Module):
         sums = sums.contiguous(memory_format=torch.channels_last)
         pyramid = [torch.cat([*self._describe(sums, 0), *self._smooth(sums, 0)], dim=1)]
         for level in range(1, self.levels):
-            sums = functional.avg_pool2d(sums, 2, divisor_override=1)
+            sums = functional.avg_pool2d(sums, 2, ceil_mode=True, divisor_override=1)
             pyramid.append(torch.cat(self._smooth(sums, level), dim=1))
         return [image.contiguous(memory_format=torch.channels_last) for image in pyramid]
 

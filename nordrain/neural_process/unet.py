@@ -8,17 +8,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-def _conv(inputs: int, outputs: int, size: int = 1) -> nn.Conv2d:
+def _conv(inputs: int, outputs: int, kernel: tuple[int, int] = (1, 1)) -> nn.Conv2d:
     # No bias: an empty region then stays 0, like the padding at the edge of a training crop.
-    return nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
+    return nn.Conv2d(inputs, outputs, kernel, padding=(kernel[0] // 2, kernel[1] // 2), bias=False)
 
 
 class ResidualBlock(nn.Module):
     REACH = 2
 
-    def __init__(self, channels: int, size: int = 3) -> None:
+    def __init__(self, channels: int, kernel: tuple[int, int]) -> None:
         super().__init__()
-        self.first, self.second = _conv(channels, channels, size), _conv(channels, channels, size)
+        self.first = _conv(channels, channels, kernel)
+        self.second = _conv(channels, channels, kernel)
         nn.init.zeros_(self.second.weight)
 
     def forward(self, image: Tensor) -> Tensor:
@@ -29,22 +30,28 @@ class UNet(nn.Module):
     """One block a level on the way down, and `up_blocks` a level on the way up.
 
     There is no normalisation, which would let the window's size change the answer.
+    A signal of one dimension is an image one cell high, and takes no `margin`.
     """
 
-    def __init__(self, inputs: list[int], channels: list[int], up_blocks: list[int]) -> None:
+    def __init__(
+        self, inputs: list[int], channels: list[int], up_blocks: list[int], dimensions: int = 2
+    ) -> None:
         super().__init__()
         self.up_blocks = up_blocks
+        kernel, self.zoom = ((3, 3), (2, 2)) if dimensions == 2 else ((1, 3), (1, 2))
         self.embed = nn.ModuleList(map(_conv, inputs, channels))
         # On the way down the finest level spans all the padding, where 3 x 3 would cost the most.
         self.down = nn.ModuleList(
-            [ResidualBlock(channels[0], 1), *map(ResidualBlock, channels[1:])]
+            ResidualBlock(width, kernel if level else (1, 1))
+            for level, width in enumerate(channels)
         )
         self.coarsen = nn.ModuleList(
-            nn.Conv2d(fine, coarse, 2, stride=2, bias=False) for fine, coarse in pairwise(channels)
+            nn.Conv2d(fine, coarse, self.zoom, stride=self.zoom, bias=False)
+            for fine, coarse in pairwise(channels)
         )
         self.refine = nn.ModuleList(_conv(coarse, fine) for fine, coarse in pairwise(channels))
         self.up = nn.ModuleList(
-            nn.Sequential(*(ResidualBlock(width) for _ in range(count)))
+            nn.Sequential(*(ResidualBlock(width, kernel) for _ in range(count)))
             for width, count in zip(channels, up_blocks, strict=False)
         )
 
@@ -79,7 +86,7 @@ class UNet(nn.Module):
         image = skips.pop()
         for refine, blocks in zip(self.refine[::-1], self.up[::-1], strict=True):
             skip = skips.pop()
-            coarse = functional.interpolate(refine(image), scale_factor=2, mode="bilinear")
+            coarse = functional.interpolate(refine(image), scale_factor=self.zoom, mode="bilinear")
             image = blocks(_crop(coarse, skip.shape[-1]).to(skip.dtype) + skip)
         if margin is not None:
             image = _crop(image, image.shape[-1] - 2 * (self._margins(margin)[0] - margin))
