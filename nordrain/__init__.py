@@ -9,19 +9,28 @@ from nordrain.limits import Limits
 if TYPE_CHECKING:
     from nordrain.downscaler import Downscaler
     from nordrain.gauges import Gauges, read_gauges
+    from nordrain.products.areas import Areas, read_areas
 
 __all__ = [
+    "Areas",
     "Downscaler",
     "Gauges",
     "InvalidInput",
     "Limits",
     "NordrainError",
     "TooLarge",
+    "read_areas",
     "read_gauges",
 ]
 
 # Loaded on first use: `--help` must not wait for torch, and a bare GPU machine has no pyproj.
-_LAZY = {"Downscaler": "downscaler", "Gauges": "gauges", "read_gauges": "gauges"}
+_LAZY = {
+    "Areas": "products.areas",
+    "Downscaler": "downscaler",
+    "Gauges": "gauges",
+    "read_areas": "products.areas",
+    "read_gauges": "gauges",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -22,21 +21,18 @@ from nordrain.geography import projection
 from nordrain.geography.grid import Bbox, Grid
 from nordrain.geography.projection import Floats
 from nordrain.geography.terrain import Terrain
+from nordrain.inference.caveats import caveats
 from nordrain.inference.forward import predict
 from nordrain.inference.layers import Layers
-from nordrain.inference.targets import GridTargets, PointTargets, Targets
+from nordrain.inference.targets import GridTargets, PointTargets, Targets, TileTargets
 from nordrain.limits import Limits
 from nordrain.neural_process.inputs import Context, Places
 from nordrain.neural_process.weights import Weights, load_weights
+from nordrain.options import AREA_MEMBERS, AreaOptions
+from nordrain.products.areas import Areas
+from nordrain.products.areas.cover import TILE_KM
+from nordrain.products.areas.summary import sampling_caveats, summarise
 from nordrain.request import Choices, Request
-
-NO_TERRAIN = (
-    "There is no terrain for {count:,} of the places asked for. "
-    "Heights there come from the request, where it gives them."
-)
-ALL_AT_SEA = "Every cell is more than 5 km from land, and so is masked. Turn mask off to get them."
-BACKGROUND_ELSEWHERE = "The background covers none of the places asked for."
-BACKGROUND_MARGIN_KM = 50
 
 
 @dataclass(frozen=True)
@@ -77,6 +73,7 @@ class Downscaler:
         own = f"+terrain-{self.terrain.checksum}" if self.terrain.checksum else ""
         return self.weights.version + own
 
+    @torch.inference_mode()
     def grid(
         self,
         gauges: Gauges | pd.DataFrame | None,
@@ -96,7 +93,8 @@ class Downscaler:
         grid = Grid.covering(bbox, request.xy_km, resolution_km)
         self.limits.admit_grid(grid, request.options)
         targets = GridTargets(grid, mask=mask, device=self.device)
-        dataset, _ = self._answer(request, targets, ("y", "x"))
+        layers, attrs, _ = self._infer(request, targets)
+        dataset = layers.dataset(("y", "x")).assign_attrs(attrs)
         gauge_x, gauge_y = request.gauges.xy_km.T * 1000
         dataset.attrs.update(crs=projection.CRS, resolution_km=grid.resolution_km)
         if not len(request.gauges):  # so that a picture can show where the evidence ends
@@ -110,6 +108,7 @@ class Downscaler:
             gauge_amount_mm=("gauge", request.gauges.amount_mm),
         )
 
+    @torch.inference_mode()
     def points(
         self,
         gauges: Gauges | pd.DataFrame | None,
@@ -125,7 +124,8 @@ class Downscaler:
             points = Points.from_table(points, limits=self.limits)
         self.limits.admit_points(len(points), request.options)
         targets = PointTargets(self._tensor(points.xy_km))
-        dataset, height_m = self._answer(request, targets, ("point",), points.elevation_m)
+        layers, attrs, height_m = self._infer(request, targets, points.elevation_m)
+        dataset = layers.dataset(("point",)).assign_attrs(attrs)
         given_m = points.elevation_m
         ids = np.full(len(points), None) if points.ids is None else points.ids
         return dataset.assign_coords(
@@ -136,46 +136,57 @@ class Downscaler:
         )
 
     @torch.inference_mode()
-    def _answer(
+    def areas(
         self,
-        request: Request,
-        targets: Targets,
-        dims: tuple[str, ...],
-        given_height_m: Floats | None = None,
-    ) -> tuple[xr.Dataset, Tensor]:
-        """Return the answer, and the terrain's height at the targets."""
+        gauges: Gauges | pd.DataFrame | None,
+        areas: Areas | object,
+        **choices: Unpack[Choices],
+    ) -> xr.Dataset:
+        """Predict the mean over each of `areas` (GeoJSON, or with `__geo_interface__`), in order.
+
+        `Choices` lists the keywords; `members` defaults to 100. For many days, pass the same
+        `Areas` each time. Raises InvalidInput or TooLarge.
+        """
+        choices.setdefault("members", AREA_MEMBERS)
+        request = Request.of(gauges, self.limits, AreaOptions, **choices)
+        if not isinstance(areas, Areas):
+            areas = Areas.from_geojson(areas, limits=self.limits)
+        self.limits.admit_areas(areas, request.options)
+        targets = TileTargets(areas.cover.corners_km, TILE_KM, self.device)
+        layers, attrs, _ = self._infer(request.with_field("nearest_gauge_km"), targets)
+        attrs["warnings"] += sampling_caveats(request.options)
+        return summarise(layers, areas).assign_attrs(attrs)
+
+    def check(self, gauges: Gauges | pd.DataFrame | None, **choices: Unpack[Choices]) -> xr.Dataset:
+        """Judge each reading against what the other gauges predict there, in the input's order."""
+        from nordrain.products.check import check_gauges  # which itself calls `points`
+
+        return check_gauges(self, gauges, **choices)
+
+    def _infer(
+        self, request: Request, targets: Targets, given_height_m: Floats | None = None
+    ) -> tuple[Layers, dict[str, Any], Tensor]:
+        """Return the answer's makings, its attributes, and the terrain's height at the targets."""
         model, options = self.weights.model, request.options
         if len(request.background) and "background" not in model.config.context_sets:
             raise InvalidInput(f"The model {self.version} takes no background. Leave it out.")
         ground_m = self.terrain.height_m(targets.xy_km)
         places = Places(targets.xy_km[None], self._heights_m(given_height_m, ground_m)[None])
-        with_members = "members_mm" in options.fields
+        with_members = options.members_drawn > 0
         posterior = predict(model, self._context(request), places, loadings=with_members)
         layers = Layers(
             posterior, model.latent, targets, request.gauges.xy_km, options, request.date
         )
-
-        dataset = layers.dataset(dims)
-        dataset.attrs.update(
-            model=self.version,
-            quantity=QUANTITY,
-            credits=[*self.weights.provenance.credits, self.terrain.credit],
-            warnings=[*request.warnings, *self._caveats(request, targets.xy_km, ground_m)],
-            seed=options.seed,
+        credits = [*request.gauges.credits, *self.weights.provenance.credits, self.terrain.credit]
+        attrs = {
+            "model": self.version,
+            "quantity": QUANTITY,
+            "credits": list(dict.fromkeys(credits)),
+            "warnings": [*request.warnings, *caveats(request.background, targets.xy_km, ground_m)],
+            "seed": options.seed,
             **request.period,
-        )
-        return dataset, ground_m
-
-    def _caveats(self, request: Request, xy_km: Tensor, ground_m: Tensor) -> Iterator[str]:
-        if not len(xy_km):
-            yield ALL_AT_SEA
-        elif len(request.background):
-            low_km, high_km = self._tensor(request.background.xy_km).aminmax(dim=0)
-            beyond_km = (xy_km - xy_km.clamp(low_km, high_km)).abs_().amax(1)
-            if beyond_km.min() > BACKGROUND_MARGIN_KM:
-                yield BACKGROUND_ELSEWHERE
-        if unknown := int(ground_m.isnan().sum()):
-            yield NO_TERRAIN.format(count=unknown)
+        }
+        return layers, attrs, ground_m
 
     def _context(self, request: Request) -> Context:
         xy_km = self._tensor(request.gauges.xy_km)

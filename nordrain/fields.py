@@ -26,3 +26,15 @@ FIELDS = {
     "members_mm": Field("Amount in one plausible rain field", "mm", "member"),
     "nearest_gauge_km": Field("Distance to the nearest gauge used", "km"),
 }
+AREA_FIELDS = {
+    "mean_mm": Field("Expected mean amount over the area", "mm"),
+    "quantiles_mm": Field("Quantile of the area's mean amount", "mm", "quantile"),
+    "exceedance": Field(
+        "Probability that the area's mean passes the threshold", "1", "threshold_mm"
+    ),
+    "exceedance_anywhere": Field(
+        "Probability of more than the threshold in any 1 km cell of the area", "1", "threshold_mm"
+    ),
+    "members_mm": Field("The area's mean amount in one plausible rain field", "mm", "member"),
+    "nearest_gauge_km": Field("Mean distance over the area to the nearest gauge used", "km"),
+}

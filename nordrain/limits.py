@@ -10,9 +10,12 @@ from nordrain.errors import TooLarge
 if TYPE_CHECKING:
     from nordrain.geography.grid import Grid
     from nordrain.options import Options
+    from nordrain.products.areas import Areas
 
 MIN_LAYERS = 8
 """A place takes this much working memory, however few of its fields are asked for."""
+MIN_AREA_MEMBERS = 100
+"""An area's cell counts as this many members, however few are asked for. That bounds memory."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Limits:
     max_area_vertices: int = 500_000
     """In all the areas of one call together."""
     max_area_values: int = 500_000_000
-    """The 1 km cells that the areas touch, times members. It bounds time; memory is flat."""
+    """The 1 km cells in the boxes round the areas, times members."""
 
     def admit_grid(self, grid: Grid, options: Options) -> None:
         self.admit_members(options)
@@ -57,6 +60,39 @@ class Limits:
                     f"{count:,} points with {each:,} {unit} each are too many: the limit ({name}) "
                     f"is {limit:,} in all. Ask for at most {limit // each:,} points in one call."
                 )
+
+    def admit_areas(self, areas: Areas, options: Options) -> None:
+        """Takes no time to speak of, so a server can run it before it queues the call."""
+        self.admit_members(options)
+        self.admit_area_count(len(areas))
+        self.admit_area_cells(areas.cell_count, options.members_drawn)
+
+    def admit_area_count(self, count: int) -> None:
+        if count > self.max_areas:
+            raise TooLarge(
+                f"{count:,} areas are too many: the limit (max_areas) is {self.max_areas:,}. "
+                "Split them over several calls, which changes no answer."
+            )
+
+    def admit_area_vertices(self, count: int) -> None:
+        if count > self.max_area_vertices:
+            raise TooLarge(
+                "The areas have too many vertices: the limit (max_area_vertices) is "
+                f"{self.max_area_vertices:,} in all. Simplify them to about 100 m, which is still "
+                "far finer than the 1 km cells, or split them over several calls."
+            )
+
+    def admit_area_cells(self, count: int, members: int) -> None:
+        counted = max(members, MIN_AREA_MEMBERS)
+        if count * counted > self.max_area_values:
+            fitting = self.max_area_values // count
+            cure = f"Ask for at most {fitting:,} members, or" if fitting >= MIN_AREA_MEMBERS else ""
+            raise TooLarge(
+                f"The areas span {count:,} cells of 1 km, which is too many: the limit "
+                f"(max_area_values) is {self.max_area_values:,} cells times members, counting at "
+                f"least {MIN_AREA_MEMBERS} members. {cure or 'Ask for'} fewer or smaller areas in "
+                "one call."
+            )
 
     def admit_members(self, options: Options) -> None:
         if options.members > self.max_members:

@@ -1,28 +1,28 @@
 """What a caller wants to know about each place."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NoReturn
+from typing import ClassVar, NoReturn
 
 from nordrain.errors import Fault, InvalidInput
-from nordrain.fields import FIELDS
+from nordrain.fields import AREA_FIELDS, FIELDS, Field
 
 MAX_LEVELS = 200
 """The most quantiles, and the most thresholds, in one call."""
 EXTREME_QUANTILE = 1e-6
 MAX_THRESHOLD_MM = 10_000
 MAX_SEED = 2**63 - 1
-_OPTION_OF_FIELD = {
-    "quantiles_mm": "quantiles",
-    "exceedance": "thresholds_mm",
-    "members_mm": "members",
-}
+AREA_MEMBERS = 100
+"""The members behind an area's distribution, unless the caller says otherwise."""
+_OPTION_OF_LAYER = {"quantile": "quantiles", "threshold_mm": "thresholds_mm", "member": "members"}
 
 
 @dataclass(frozen=True, init=False)
 class Options:
     """Validated options. `fields` defaults to all that apply, and holds them in a fixed order."""
+
+    offered: ClassVar[Mapping[str, Field]] = FIELDS
 
     quantiles: tuple[float, ...]
     thresholds_mm: tuple[float, ...]
@@ -51,26 +51,53 @@ class Options:
         """How many values each place gets."""
         return sum(self._layers(name) for name in self.fields)
 
-    def _layers(self, field: str) -> int:
-        sizes = {
-            "quantiles_mm": len(self.quantiles),
-            "exceedance": len(self.thresholds_mm),
-            "members_mm": self.members,
-        }
-        return sizes.get(field, 1)
+    @property
+    def members_drawn(self) -> int:
+        """How many members must be computed for the fields."""
+        return self.members if "members_mm" in self.fields else 0
+
+    def levels(self, layer: str) -> Sequence[float]:
+        """Return the values along a field's leading dimension."""
+        lists = {"quantile": self.quantiles, "threshold_mm": self.thresholds_mm}
+        return lists.get(layer, range(self.members))
+
+    def _layers(self, name: str) -> int:
+        layer = self.offered[name].layer
+        return len(self.levels(layer)) if layer else 1
 
     def _resolve(self, fields: Iterable[str] | None) -> tuple[str, ...]:
         if fields is None:
-            return tuple(name for name in FIELDS if self._layers(name))
+            return tuple(name for name in self.offered if self._layers(name))
         asked = [fields] if isinstance(fields, str) else list(fields)
         if not asked:
             _refuse("fields", "is empty. Name at least one field, or leave it out to get all.")
         for name in asked:
-            if name not in FIELDS:
-                _refuse("fields", f"has the unknown {name!r:.40}. Choose from {', '.join(FIELDS)}.")
-            if not self._layers(name):
-                _refuse("fields", f"names {name}, which needs {_OPTION_OF_FIELD[name]}.")
-        return tuple(name for name in FIELDS if name in asked)
+            if name not in self.offered:
+                known = ", ".join(self.offered)
+                _refuse("fields", f"has the unknown {name!r:.40}. Choose from {known}.")
+            if (layer := self.offered[name].layer) and not self._layers(name):
+                _refuse("fields", f"names {name}, which needs {_OPTION_OF_LAYER[layer]}.")
+        return tuple(name for name in self.offered if name in asked)
+
+
+class AreaOptions(Options):
+    """An area has fields of its own, and all its lists come from members."""
+
+    offered = AREA_FIELDS
+
+    @property
+    def members_drawn(self) -> int:
+        return self.members if any(AREA_FIELDS[name].layer for name in self.fields) else 0
+
+    def _resolve(self, fields: Iterable[str] | None) -> tuple[str, ...]:
+        resolved = super()._resolve(fields)
+        if not self.members and any(AREA_FIELDS[name].layer for name in resolved):
+            _refuse(
+                "members",
+                "is 0, but an area's quantiles and exceedances come from members. "
+                f"Leave it out to get {AREA_MEMBERS}.",
+            )
+        return resolved
 
 
 def _levels(name: str, given: Iterable[float], low: float, high: float) -> tuple[float, ...]:

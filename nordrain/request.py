@@ -26,7 +26,7 @@ NO_BACKGROUND = Background(np.empty((0, 2)), np.empty(0))
 
 
 class Choices(TypedDict, total=False):
-    """The keywords that `Downscaler.grid` and `Downscaler.points` share."""
+    """The keywords that the calls of `Downscaler` share."""
 
     background: Background | pd.DataFrame | xr.Dataset | xr.DataArray | None
     """A weather model's amounts: a CF grid, or a table of `lat`, `lon` and `precipitation_mm`."""
@@ -39,7 +39,7 @@ class Choices(TypedDict, total=False):
     members: int
     seed: int
     fields: Iterable[str] | None
-    """What to return, from `nordrain.fields.FIELDS`. By default, all that apply."""
+    """What to return, of those in `nordrain.fields`. By default, all that apply."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,16 @@ class Request:
 
     @classmethod
     def of(
-        cls, gauges: Gauges | pd.DataFrame | None, limits: Limits, **choices: Unpack[Choices]
+        cls,
+        gauges: Gauges | pd.DataFrame | None,
+        limits: Limits,
+        kind: type[Options] = Options,
+        /,
+        **choices: Unpack[Choices],
     ) -> Request:
         background, date = choices.pop("background", None), as_date(choices.pop("date", None))
         on_invalid = choices.pop("on_invalid", "raise")
-        options = Options(**choices)  # type: ignore[misc]
+        options = kind(**choices)  # type: ignore[misc]
         if gauges is None:
             gauges = NO_GAUGES
         elif not isinstance(gauges, Gauges):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,9 @@ import xarray as xr
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from nordrain.fields import FIELDS
 from nordrain.geography.projection import Floats
 from nordrain.inference.forward import Posterior
-from nordrain.inference.targets import Targets
+from nordrain.inference.targets import Layer, Targets
 from nordrain.neural_process.latent import LocalisedLatent
 from nordrain.options import Options
 
@@ -33,42 +32,48 @@ class Layers:
     def dataset(self, dims: tuple[str, ...]) -> xr.Dataset:
         marginal, options = self.posterior.marginal, self.options
         number = marginal.shape.new_tensor
-        # For each field, its levels and how to compute one of them.
-        recipes: dict[str, tuple[Sequence[Any], Callable[[Any], Tensor]]] = {
-            "wet_probability": ([None], lambda _: marginal.wet_probability),
-            "gamma_shape": ([None], lambda _: marginal.shape),
-            "gamma_scale_mm": ([None], lambda _: marginal.scale_mm),
-            "mean_mm": ([None], lambda _: marginal.mean_mm),
-            "quantiles_mm": (options.quantiles, marginal.quantile_mm),
-            "exceedance": (options.thresholds_mm, lambda mm: marginal.exceedance(number(mm))),
-            "members_mm": (range(options.members), self._member_mm),
-            "nearest_gauge_km": ([None], lambda _: self._nearest_gauge_km()),
+        # For each field, how to compute one of its levels.
+        recipes: dict[str, Callable[[Any], Tensor]] = {
+            "wet_probability": lambda _: marginal.wet_probability,
+            "gamma_shape": lambda _: marginal.shape,
+            "gamma_scale_mm": lambda _: marginal.scale_mm,
+            "mean_mm": lambda _: marginal.mean_mm,
+            "quantiles_mm": marginal.quantile_mm,
+            "exceedance": lambda mm: marginal.exceedance(number(mm)),
+            "members_mm": self.member_mm,
+            "nearest_gauge_km": lambda _: self.nearest_gauge_km(),
         }
-        variables, coords = {}, {}
+        values = {}
         for name in options.fields:
-            field, (levels, compute) = FIELDS[name], recipes[name]
-            values = np.empty((len(levels), *self.targets.shape), np.float32)
-            for layer, level in zip(values, levels, strict=True):
-                self.targets.lay_out(compute(level), layer)
-            attrs = {"long_name": field.long_name, "units": field.units}
-            if field.layer:
-                variables[name] = ((field.layer, *dims), values, attrs)
-                coords[field.layer] = np.array(levels)
-            else:
-                variables[name] = (dims, values[0], attrs)
-        return xr.Dataset(variables, coords)
+            leading = options.offered[name].layer
+            levels = options.levels(leading) if leading else [0]
+            stack = np.empty((len(levels), *self.targets.shape), np.float32)
+            for layer, level in zip(stack, levels, strict=True):
+                self.targets.lay_out(recipes[name](level), layer)
+            values[name] = stack if leading else stack[0]
+        return labelled(values, dims, options)
 
-    def _member_mm(self, member: int) -> Tensor:
+    def member_mm(self, member: int) -> Tensor:
         """Pass the latent through the published quantile function, so that the two agree."""
         day, loadings = self.date.toordinal() if self.date else 0, self.posterior.loadings
-        noise = self.targets.noise(
-            self.latent.noise(self.options.seed, member, day, loadings.device)
-        )
-        return self.posterior.marginal.amount_mm_at(noise.mul_(loadings).sum(0))
+        noise = self.latent.noise(self.options.seed, member, day, loadings.device)
+        return self.posterior.marginal.amount_mm_at(self.targets.scores(noise, loadings))
 
-    def _nearest_gauge_km(self) -> Tensor:
+    def nearest_gauge_km(self) -> Tensor:
         xy_km = self.targets.xy_km.cpu()
         if not len(self.gauge_xy_km):
             return torch.full((len(xy_km),), torch.nan)
         workers = torch.get_num_threads() if len(xy_km) > 10_000 else 1
         return torch.from_numpy(KDTree(self.gauge_xy_km).query(xy_km.numpy(), workers=workers)[0])
+
+
+def labelled(values: Mapping[str, Layer], dims: tuple[str, ...], options: Options) -> xr.Dataset:
+    """Give each field its description, and each list its leading dimension."""
+    variables, coords = {}, {}
+    for name, array in values.items():
+        field = options.offered[name]
+        attrs = {"long_name": field.long_name, "units": field.units}
+        variables[name] = ((field.layer, *dims) if field.layer else dims, array, attrs)
+        if field.layer:
+            coords[field.layer] = np.array(options.levels(field.layer))
+    return xr.Dataset(variables, coords)

@@ -1,4 +1,4 @@
-"""The places of an answer: loose points, or the unmasked cells of a grid."""
+"""The places of an answer: loose points, the unmasked cells of a grid, or scattered tiles."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from jaxtyping import Float
 
 Layer = NDArray[np.float32]
+BLOCK_TILES = 128
 
 
 class Targets(Protocol):
@@ -28,7 +29,8 @@ class Targets(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
 
-    def noise(self, noise: Noise) -> Float[Tensor, "factor place"]: ...
+    def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
+        """Return the latent at each place: its loadings times the noise there."""
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         """Write one value for each place into an array of this shape."""
@@ -42,8 +44,8 @@ class PointTargets:
     def shape(self) -> tuple[int, ...]:
         return (len(self.xy_km),)
 
-    def noise(self, noise: Noise) -> Float[Tensor, "factor place"]:
-        return noise.at(self.xy_km)
+    def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
+        return noise.at(self.xy_km).mul_(loadings).sum(0)
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         layer[:] = values.cpu().numpy()
@@ -58,9 +60,10 @@ class GridTargets:
         by_axis = np.stack([self._of_kept(x_km), self._of_kept(y_km[:, None])])
         self.xy_km = torch.from_numpy(by_axis).to(device).T
 
-    def noise(self, noise: Noise) -> Float[Tensor, "factor place"]:
+    def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
         fields = noise.on_grid(self.x_km, self.y_km).flatten(1)
-        return fields.index_select(1, torch.from_numpy(np.flatnonzero(self.kept)).to(fields.device))
+        kept = torch.from_numpy(np.flatnonzero(self.kept)).to(fields.device)
+        return fields.index_select(1, kept).mul_(loadings).sum(0)
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         layer.fill(np.nan)
@@ -68,3 +71,50 @@ class GridTargets:
 
     def _of_kept(self, axis_km: Floats) -> Layer:
         return np.broadcast_to(axis_km.astype(np.float32), self.shape)[self.kept]
+
+
+class TileTargets:
+    """The 1 km cells of equal squares, by square, then row from the south, then column."""
+
+    def __init__(self, corners_km: Floats, side_km: int, device: torch.device) -> None:
+        corners = torch.from_numpy(corners_km).to(device)
+        self.centres_km = torch.arange(side_km, dtype=corners.dtype, device=device) + 0.5
+        within_km = torch.cartesian_prod(self.centres_km, self.centres_km).flip(1)
+        self.xy_km = (corners.float()[:, None] + within_km.float()).flatten(0, 1)
+        self.shape: tuple[int, ...] = (len(self.xy_km),)
+        self.west_km, self.column = corners[:, 0].unique(return_inverse=True)
+        self.south_km, self.row = corners[:, 1].unique(return_inverse=True)
+
+    def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
+        """A wave in a cell is the wave at the corner times a turn that all tiles share.
+
+        So sines are needed only along the axes, and the sum over waves is a matrix product.
+        """
+        by_column = _turns(noise.x_per_km, self.west_km)
+        by_row = _turns(noise.y_per_km, self.south_km)
+        by_row *= torch.polar(noise.amplitude.float(), noise.phase.float())
+        across, up = (_turns(k, -self.centres_km) for k in (noise.x_per_km, noise.y_per_km))
+        # Re(a b) is the dot product of a and the conjugate of b, hence the minus above.
+        within = _as_pairs((up[:, None] * across).flatten(0, 1)).mT.contiguous()
+
+        weights = loadings.unflatten(1, (len(self.row), -1))
+        scores = loadings.new_empty(weights.shape[1:])
+        for start in range(0, len(scores), BLOCK_TILES):
+            block = slice(start, start + BLOCK_TILES)
+            at_corner = by_column.index_select(0, self.column[block])
+            at_corner *= by_row.index_select(0, self.row[block])
+            torch.sum((_as_pairs(at_corner) @ within).mul_(weights[:, block]), 0, out=scores[block])
+        return scores.flatten()
+
+    def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
+        layer[:] = values.cpu().numpy()
+
+
+def _turns(per_km: Float[Tensor, "factor wave"], axis_km: Tensor) -> Tensor:
+    """Return exp(i k x) as (x, factor, wave)."""
+    phase = axis_km[:, None, None] * per_km
+    return torch.complex(phase.cos().float(), phase.sin().float())
+
+
+def _as_pairs(turns: Tensor) -> Float[Tensor, "factor x 2*wave"]:
+    return torch.view_as_real(turns).flatten(2).transpose(0, 1)

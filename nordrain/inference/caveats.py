@@ -1,0 +1,27 @@
+"""What a caller should know about the places of an answer."""
+
+from collections.abc import Iterator
+
+from torch import Tensor
+
+from nordrain.gauges import Background
+
+NO_TERRAIN = (
+    "There is no terrain for {count:,} of the places asked for. "
+    "Heights there come from the request, where it gives them."
+)
+ALL_AT_SEA = "Every cell is more than 5 km from land, and so is masked. Turn mask off to get them."
+BACKGROUND_ELSEWHERE = "The background covers none of the places asked for."
+BACKGROUND_MARGIN_KM = 50
+
+
+def caveats(background: Background, xy_km: Tensor, ground_m: Tensor) -> Iterator[str]:
+    if not len(xy_km):
+        yield ALL_AT_SEA
+    elif len(background):
+        low_km, high_km = xy_km.new_tensor(background.xy_km).aminmax(dim=0)
+        beyond_km = (xy_km - xy_km.clamp(low_km, high_km)).abs_().amax(1)
+        if beyond_km.min() > BACKGROUND_MARGIN_KM:
+            yield BACKGROUND_ELSEWHERE
+    if unknown := int(ground_m.isnan().sum()):
+        yield NO_TERRAIN.format(count=unknown)
