@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from nordrain.errors import InvalidInput, TooLarge
-from nordrain.formats import FORMATS, Format
+from nordrain.formats import Format, formats_for
 from nordrain.gauges import Background, Gauges, Points, read_background, read_gauges, read_points
 from nordrain.geography.grid import Grid
 from nordrain.limits import Limits
@@ -37,7 +37,7 @@ _FILE_READERS: dict[type, Callable[..., Any]] = {
     Points: read_points,
 }
 KM2_PER_NODE = 64
-POINT_FORMATS = {name: format for name, format in FORMATS.items() if format.takes_points}
+POINT_FORMATS = formats_for("point")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,11 @@ class Plan:
     def values(self) -> int:
         """How many numbers the answer holds."""
         places = self.places.size if isinstance(self.places, Grid) else len(self.places)
-        return places * self.options.layer_count
+        return places * self.values_per_place
+
+    @property
+    def values_per_place(self) -> int:
+        return self.options.layer_count + self.format.values_per_row
 
     @property
     def effort(self) -> float:
@@ -97,6 +101,7 @@ class Plan:
 def plan_points(tables: Tables, choices: Choices, format: Format, settings: Settings) -> Plan:
     if tables.points is None:
         raise invalid("points", "is missing. Give the places to answer for, each with lat and lon.")
+    format.admit("point")
     options = _options(choices, format)
     gauges, background = _read_context(tables, choices, settings)
     points = _read(tables.points, Points, limits=settings.limits)
@@ -111,11 +116,11 @@ def plan_grid(tables: Tables, choices: GridChoices, format: Format, settings: Se
     grid = Grid.covering(choices.bbox, xy_km, resolution_km)
     plan = Plan(gauges, background, grid, choices, options, format)
     max_cells = settings.default_json_cells
-    if format.name == "json" and choices.resolution_km is None and grid.size > max_cells:
+    if format.is_text and choices.resolution_km is None and grid.size > max_cells:
         grid = replace(grid, resolution_km=grid.resolution_for(max_cells))
         warning = (
-            f"Coarsened to {grid.resolution_km} km, to keep JSON within {max_cells:,} cells. "
-            "For 1 km, ask for netcdf, a smaller bbox, or resolution_km=1."
+            f"Coarsened to {grid.resolution_km} km, to keep {format.name} within {max_cells:,} "
+            "cells. For 1 km, ask for netcdf, a smaller bbox, or resolution_km=1."
         )
         plan = replace(plan, places=grid, warnings=(warning,))
     return _within_limits(plan, settings)
@@ -157,11 +162,11 @@ def _read(table: Table, kind: type[Checked], **rules: Any) -> Checked:
 def _within_limits(plan: Plan, settings: Settings) -> Plan:
     """Apply the library's limits now, so that a refusal need not wait its turn for the model."""
     settings.limits.admit_members(plan.options)  # first, since no coarser grid would cure it
-    if plan.format.name == "json" and plan.values > settings.max_json_values:
+    if plan.format.is_text and plan.values > settings.max_json_values:
         raise TooLarge(
-            f"{plan.values:,} values ({plan.options.layer_count:,} at each place) are too many "
-            f"for JSON: the limit (max_json_values) is {settings.max_json_values:,}. "
-            f"Ask for {', '.join(_cures_for_json(plan, settings))}."
+            f"{plan.values:,} values ({plan.values_per_place:,} at each place) are too many "
+            f"for {plan.format.name}: the limit for text (max_json_values) is "
+            f"{settings.max_json_values:,}. Ask for {', '.join(_cures_for_text(plan, settings))}."
         )
     _admit(plan, settings.limits)
     return plan
@@ -174,11 +179,11 @@ def _admit(plan: Plan, limits: Limits) -> None:
         limits.admit_points(len(plan.places), plan.options)
 
 
-def _cures_for_json(plan: Plan, settings: Settings) -> Iterator[str]:
+def _cures_for_text(plan: Plan, settings: Settings) -> Iterator[str]:
     with suppress(TooLarge):
         _admit(plan, settings.limits)
         yield "NetCDF (f=netcdf, or a .nc file)"
-    max_places = settings.max_json_values // plan.options.layer_count
+    max_places = settings.max_json_values // plan.values_per_place
     if isinstance(plan.places, Grid):
         coarser = replace(plan.places, resolution_km=plan.places.resolution_for(max_places))
         if coarser.size <= max_places:

@@ -34,6 +34,6 @@ def _weights(accept: str) -> dict[str, float]:
 
 def _preference(media_type: str, weights: Mapping[str, float]) -> tuple[float, int]:
     """The weight of the most specific range that matches, and how specific that range is."""
-    ranges = (media_type, media_type.partition("/")[0] + "/*", "*/*")
+    ranges = (media_type.partition(";")[0], media_type.partition("/")[0] + "/*", "*/*")
     matches = ((weights[name], -rank) for rank, name in enumerate(ranges) if name in weights)
     return next(matches, (0, 0))

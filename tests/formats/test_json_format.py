@@ -7,7 +7,7 @@ import pytest
 
 from nordrain.fields import FIELDS
 from nordrain.formats import FORMATS
-from nordrain.formats.json import round_significant
+from nordrain.formats.contents import round_significant
 
 
 def reread(dataset):
@@ -48,7 +48,7 @@ def test_points_keep_their_order_ids_and_every_digit_of_their_places(make_points
         np.testing.assert_allclose([row[name] for row in rows], points[name].T, rtol=5e-4)
 
 
-@pytest.mark.parametrize("maker", ["make_grid", "make_points"])
+@pytest.mark.parametrize("maker", ["make_grid", "make_points", "make_areas", "make_check"])
 def test_an_answer_describes_itself(request, maker):
     make = request.getfixturevalue(maker)
     body = reread(make())
@@ -62,6 +62,39 @@ def test_what_was_not_asked_for_is_left_out(make_points):
     body = reread(make_points()[["mean_mm"]])
     assert body["points"][1].keys() == {"lat", "lon", "elevation_m", "mean_mm"}
     assert not {"quantiles", "thresholds_mm"} & body.keys()
+
+
+def test_areas_keep_their_ids_with_their_types(make_areas):
+    areas = make_areas()
+    rows = reread(areas)["areas"]
+    assert [row.get("id") for row in rows] == ["=1+1", -7, None]
+    assert [row["area_km2"] for row in rows] == [12345.678901, 0.000025, 80]
+    assert rows[0].keys() == {"id", "area_km2", *areas.data_vars}
+    for name in areas.data_vars:
+        np.testing.assert_allclose([row[name] for row in rows], areas[name].T, rtol=5e-4)
+
+
+def test_a_check_gives_each_reading_back_unrounded(make_check):
+    check = make_check()
+    rows = reread(check)["observations"]
+    assert [row["precipitation_mm"] for row in rows] == [123.45, 0, None]
+    assert [row["verdict"] for row in rows] == ["suspect", "ok", "untestable"]
+    assert [row["reason"] for row in rows] == check.reason.values.tolist()
+    assert [row["lat"] for row in rows] == [60.123456789, 69.65, None]
+    np.testing.assert_allclose([row["exceedance"] for row in rows], check.exceedance.T, rtol=5e-4)
+
+
+def test_a_series_has_one_object_a_day(series):
+    body = reread(series)
+    assert (body["lat"], body["lon"]) == (60.25, 24.5)
+    assert body["credits"] == series.credits
+    assert [day["model"] for day in body["days"]] == ["test-1", "test-1", "test-2"]
+    dates = ("date", "period_start", "period_end")
+    assert body["days"][2].keys() == {*dates, "model", *FIELDS}
+    expected = ["2025-12-04", "2025-12-03T06:00:00Z", "2025-12-04T06:00:00Z"]
+    assert [body["days"][2][name] for name in dates] == expected
+    for name in FIELDS:
+        np.testing.assert_allclose([day[name] for day in body["days"]], series[name].T, rtol=5e-4)
 
 
 def printed(values):

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import rasterio
+import shapely
 import xarray as xr
 from compliance_checker.cf.cf import CF1_11Check
 from compliance_checker.suite import CheckSuite
@@ -113,6 +114,35 @@ def test_points_keep_their_order_places_and_ids(make_points, save):
     assert file.id.values.tolist() == ['Tromsø "=1+1"', "", "007"]
     for name in ["lat", "lon", "elevation_m", *FIELDS]:
         np.testing.assert_array_equal(file[name], points[name])
+
+
+def test_areas_follow_cf_and_keep_their_values(make_areas, save):
+    areas = make_areas()
+    path = save(areas)
+    assert cf_complaints(path) == []
+    file = xr.load_dataset(path).isel(time=0)
+    assert file.id.values.tolist() == ["=1+1", "-7", ""]
+    assert shapely.contains_xy(areas.geometry.values, file.lon, file.lat).all()
+    for name in ["area_km2", *areas.data_vars]:
+        np.testing.assert_array_equal(file[name], areas[name])
+
+
+def test_a_check_follows_cf_and_keeps_its_values(make_check, save):
+    check = make_check()
+    path = save(check)
+    assert cf_complaints(path) == []
+    file = xr.load_dataset(path).isel(time=0)
+    for name in ["lat", "lon", *check.data_vars]:
+        np.testing.assert_array_equal(file[name], check[name])
+
+
+def test_a_series_follows_cf_and_keeps_its_values(series, save):
+    path = save(series)
+    assert cf_complaints(path) == []
+    file = xr.load_dataset(path)
+    for name in ["lat", "lon", "time", "model", *FIELDS]:
+        np.testing.assert_array_equal(file[name], series[name])
+    np.testing.assert_array_equal(file.time_bounds[:, 0], series.time - np.timedelta64(1, "D"))
 
 
 def test_values_that_are_still_on_disk_can_be_written(make_grid, save, tmp_path):

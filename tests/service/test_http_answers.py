@@ -55,6 +55,8 @@ def test_the_mask_can_be_lifted(client, gauge_file):
         ("application/json;q=0.5, application/x-netcdf", "", "application/x-netcdf"),
         ("application/json;q=0, */*", "", "application/x-netcdf"),
         ("image/*", "", "image/png"),
+        ("image/tiff", "", "image/tiff; application=geotiff; profile=cloud-optimized"),
+        ("text/csv", "", "text/csv; charset=utf-8"),
         ("image/png", "&f=json", "application/json"),
     ],
 )
@@ -64,7 +66,7 @@ def test_negotiation(client, gauge_file, accept, query, media_type):
 
 
 def test_nothing_acceptable(client, problem_of, gauge_file):
-    reply = client.post(SMALL_GRID, content=gauge_file, headers={"accept": "text/csv"})
+    reply = client.post(SMALL_GRID, content=gauge_file, headers={"accept": "text/html"})
     assert "image/png" in problem_of(reply, 406)["detail"]
 
 

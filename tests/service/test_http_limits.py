@@ -64,6 +64,18 @@ def test_the_nordic_grid_at_1_km_is_too_large_for_json(without_model, problem_of
     assert "10,000,000" in detail and "resolution_km=2" in detail and "f=netcdf" in detail
 
 
+@pytest.mark.parametrize("name", ["covjson", "csv", "geojson"])
+def test_every_text_format_has_that_limit(without_model, problem_of, gauge_file, name):
+    call = f"/v1/grid?f={name}&bbox=nordic&resolution_km=1"
+    detail = problem_of(without_model.post(call, content=gauge_file), 413)["detail"]
+    assert f"too many for {name}" in detail and "10,000,000" in detail
+
+
+def test_the_columns_that_a_table_repeats_count(without_model, problem_of, gauge_file):
+    call = "/v1/grid?f=csv&bbox=nordic&resolution_km=1&fields=mean_mm"
+    assert "9 at each" in problem_of(without_model.post(call, content=gauge_file), 413)["detail"]
+
+
 def test_the_cures_work(start_server, problem_of, gauge_file):
     client = start_server(max_json_values=5000)
     detail = problem_of(client.post("/v1/grid", content=gauge_file), 413)["detail"]
