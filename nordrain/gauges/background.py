@@ -23,10 +23,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _NETCDF_STARTS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
-_NEARLY_NETCDF = {
-    b"GRIB": "The file is GRIB. Convert it to NetCDF, as with grib_to_netcdf or cdo -f nc copy.",
-    b"PK\x03\x04": "The file is a zip archive or a spreadsheet. Unpack it, or save it as CSV.",
-}
+_IS_GRIB = "The file is GRIB. Convert it to NetCDF, as with grib_to_netcdf or cdo -f nc copy."
 
 
 @dataclass(frozen=True)
@@ -90,8 +87,8 @@ def read_background(
     """Read a table or a CF-NetCDF grid, given as its bytes or its path."""
     source = Path(source) if isinstance(source, str | Path) else bytes(source)
     start = _first_bytes(source)
-    if start in _NEARLY_NETCDF:
-        raise InvalidInput(_NEARLY_NETCDF[start])
+    if start == b"GRIB":
+        raise InvalidInput(_IS_GRIB)
     if start in _NETCDF_STARTS:
         from nordrain.backgrounds.grids import from_netcdf  # it builds on this module
 

@@ -34,18 +34,11 @@ def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]
     A row whose date cannot be read stays, with a problem: it may belong to the day.
     """
     date = as_date(date)
-    field = "date" if "date" in table.columns else "time"
-    if field not in table.columns:
-        return table, date
-    texts = _as_texts(table.columns[field])
-    if field == "time" and all(_CLOCK.fullmatch(f" {text}") for text in set(texts) - {""}):
-        return table, date
-    days = _read_days(set(texts) - {""}, date)
-    distinct = sorted({day for day in days.values() if day is not None})
+    field, texts, days = _read_column(table, date)
     if not days:
         return table, date
-    _check_choice(distinct, date)
-    date = date or next(iter(distinct), None)
+    distinct = {day for day in days.values() if day is not None}
+    date = choose_day(distinct, date)
 
     undated = np.array([days.get(text) is None for text in texts])
     table = replace(table, problems=[*table.problems, *_undated_problems(table, field, undated)])
@@ -54,15 +47,37 @@ def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]
     return table, date
 
 
+def held_days(table: Table, date: dt.date | None) -> set[dt.date]:
+    """Return the dates among which `pick_day` would pick: none if the table is undated."""
+    return {day for day in _read_column(table, date)[2].values() if day is not None}
+
+
+def _read_column(
+    table: Table, date: dt.date | None
+) -> tuple[str, list[str], dict[str, dt.date | None]]:
+    """Return the field that dates the rows, its cells, and the date that each one stands for."""
+    field = "date" if "date" in table.columns else "time"
+    texts = _as_texts(table.columns[field]) if field in table.columns else []
+    distinct = set(texts) - {""}
+    if field == "time" and all(_CLOCK.fullmatch(f" {text}") for text in distinct):
+        return field, texts, {}
+    return field, texts, _read_days(distinct, date)
+
+
 def row_days(table: Table) -> tuple[NDArray[np.datetime64], list[Problem]]:
     """Return each row's date, NaT where it cannot be read, and what is wrong with those rows."""
     field = "date" if "date" in table.columns else "time"
     if field not in table.columns:
         raise bad_date("The table has no date column. Add one, named date, as YYYY-MM-DD.")
-    codes, texts = pd.factorize(as_cells(_as_texts(table.columns[field])))
-    days = _read_days(set(texts) - {""}, None)
-    dates = np.array([days.get(text) for text in texts], "datetime64[D]")[codes]
+    dates = cell_days(table.columns[field])
     return dates, _undated_problems(table, field, np.isnat(dates))
+
+
+def cell_days(cells: Cells, date: dt.date | None = None) -> NDArray[np.datetime64]:
+    """Return each cell's date, or NaT. `date` may settle whether days or months come first."""
+    codes, texts = pd.factorize(as_cells(_as_texts(cells)))
+    days = _read_days(set(texts) - {""}, date)
+    return np.array([days.get(text) for text in texts], "datetime64[D]")[codes]
 
 
 def _undated_problems(table: Table, field: str, undated: NDArray[np.bool_]) -> list[Problem]:
@@ -164,9 +179,11 @@ def _date(year_month_day: Iterable[str]) -> dt.date | None:
         return None
 
 
-def _check_choice(distinct: list[dt.date], date: dt.date | None) -> None:
-    if not distinct:
-        return
+def choose_day(days: set[dt.date], date: dt.date | None) -> dt.date | None:
+    """Return `date` if it is among a table's days, or else the table's only day."""
+    if not days:
+        return date
+    distinct = sorted(days)
     held = f"only {distinct[0]}"
     if len(distinct) > 1:
         held = f"{len(distinct):,} dates, from {distinct[0]} to {distinct[-1]}"
@@ -174,3 +191,4 @@ def _check_choice(distinct: list[dt.date], date: dt.date | None) -> None:
             raise bad_date(f"The table holds {held}. Pick one with `date`.")
     if date is not None and date not in distinct:
         raise bad_date(f"date is {date}, but the table holds {held}. Pick a date that it has.")
+    return date or distinct[0]

@@ -1,64 +1,61 @@
-"""Delimited text files as tables: encoding, separator, header and rows."""
+"""Text files and workbooks as tables: finding the header, and the data among the rows."""
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
-import charset_normalizer
 import numpy as np
 
-from nordrain.errors import Fault, InvalidInput, TooLarge
+from nordrain.errors import InvalidInput, TooLarge
 from nordrain.gauges.headers import check_units, field_named, find_columns, is_units_row
-from nordrain.gauges.table import Problem, Schema, Table, as_cells
+from nordrain.gauges.table import Problem, Row, Schema, Table, as_cells, show
+from nordrain.gauges.text import SAVE_AS_CSV, SEPARATORS, decode, split_lines, split_rows
+from nordrain.gauges.workbooks import ZIP_START, Workbook
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-SEPARATORS = ",;\t|"
 MAX_FILE_BYTES = 128 * 2**20
-MAX_LINE_CHARACTERS = 20_000
 MAX_TITLE_LINES = 100
 MAX_BLANK_LINES = 2**20  # a spreadsheet may save every row of its sheet
 
-Row = tuple[int, list[str]]
-"""The line on which a row starts, and its cells."""
+FileSource = bytes | str | Path
+"""A file's bytes, or its path."""
+Content = str | Workbook
 
-_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 # The mean of the coordinates is a place in Europe, and would pass for a gauge.
 _SUMMARY = re.compile(
     r"(sum|totalt?|mean|average|gjennomsnitt|medel|yhteensä|keskiarvo):?", re.IGNORECASE
 )
-_SAVE_AS_CSV = "Save it as CSV, with one row for each place."
 _SHIFTED = (
     "there are more cells than headers. Quote any cell that holds the separator; "
     "with decimal commas, separate the cells by semicolons."
 )
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a spreadsheet (.xlsx, .ods) or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
-    b"\x1f\x8b": "compressed with gzip",
-    b"\x89HDF": "NetCDF or HDF5 (which only a background may be)",
-    b"PAR1": "Parquet",
-    b"%PDF": "a PDF",
-}
 
 
-def read_table(source: bytes | str | Path, schema: Schema) -> Table:
-    """Read a file's bytes, or the file at a path. Columns that `schema` lacks are ignored."""
+def read_table(source: FileSource, schema: Schema) -> Table:
+    """Columns that `schema` lacks are ignored."""
+    return parse_table(open_file(source), schema)
+
+
+def open_file(source: FileSource) -> Content:
     data = _load(Path(source)) if isinstance(source, str | Path) else bytes(source)
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Send one day.")
-    schema.check_rows_to_read(max(data.count(b"\n"), data.count(b"\r")) - MAX_BLANK_LINES)
+    return Workbook(data) if data.startswith(ZIP_START) else decode(data)
 
-    text = _decode(data)
-    header_line, separator = _find_header(text, schema)
-    rows = _rows(text, separator, header_line)
+
+def parse_table(content: Content, schema: Schema) -> Table:
+    if isinstance(content, Workbook):
+        rows, row_name = _sheet_rows(content, schema), "row {}"
+    else:
+        rows, row_name = _text_rows(content, schema), "line {}"
     _, header = next(rows)
     positions = find_columns(header, schema)
     below = list(islice(rows, 1))
     if below and is_units_row(below[0][1], positions):
         check_units(header, below.pop()[1], positions)
-    return _collect(chain(below, rows), header, positions, schema)
+    return _collect(chain(below, rows), header, positions, schema, row_name)
 
 
 def _load(path: Path) -> bytes:
@@ -70,87 +67,83 @@ def _load(path: Path) -> bytes:
         raise InvalidInput(f"Cannot read {name!r}: {error.strerror}. Check the path.") from error
 
 
-def _decode(data: bytes) -> str:
-    for signature, kind in _OTHER_FORMATS.items():
-        if data.startswith(signature):
-            raise InvalidInput(f"The file is {kind}, not a text table. {_SAVE_AS_CSV}")
-    # Its test for prose misjudges tables (SADEMÄÄRÄ looks like noise), so give it no sample to
-    # speak of. The whole file must still decode, which tells these three encodings apart.
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, steps=1, chunk_size=4, threshold=100
-    ).best()
-    if match is None or "\0" in str(match):
-        raise InvalidInput(
-            "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark. "
-            "Save it as CSV in UTF-8."
-        )
-    # Files that were joined, or saved twice, carry further byte-order marks.
-    return str(match).replace("\ufeff", "")
+class _Fit(NamedTuple):
+    """How many fields a row would name as a header. The greatest fit is the best."""
+
+    essential: int = 0
+    required: int = 0
+    known: int = 0
+
+    @property
+    def is_header(self) -> bool:
+        return self.required > 0 or self.known > 1
 
 
-def _lines(text: str) -> Iterator[str]:
-    for number, match in enumerate(_LINE.finditer(text), start=1):
-        line = match[0]
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise _bad_line(number, f"is over {MAX_LINE_CHARACTERS:,} characters. {_SAVE_AS_CSV}")
-        yield line
+def _fit(cells: Iterable[str], schema: Schema) -> _Fit:
+    named = set(map(field_named, set(cells))).intersection((*schema.fields, "time"))
+    required = named.intersection(schema.required)
+    return _Fit(len(required.difference(schema.may_lack)), len(required), len(named))
 
 
-def _bad_line(number: int, text: str) -> InvalidInput:
-    message = f"line {number} {text}"
-    return InvalidInput(message, [Fault(message, row=number)])
+def _no_header(schema: Schema, cure: str = "") -> InvalidInput:
+    names = ", ".join(schema.required)
+    return InvalidInput(f"The file has no header. Add a row that names the columns {names}{cure}.")
 
 
-def _find_header(text: str, schema: Schema) -> tuple[int, str]:
-    """Return the first line, and the separator, that name most of the required fields."""
-    best, most_named = (0, ""), 0
-    for number, line in enumerate(islice(_lines(text), MAX_TITLE_LINES), start=1):
+def _text_rows(text: str, schema: Schema) -> Iterator[Row]:
+    """Start at the first line, with the separator, that names most of the required fields."""
+    schema.check_rows_to_read(max(text.count("\n"), text.count("\r")) - MAX_BLANK_LINES)
+    best, best_fit = ("", 0), _Fit()
+    for number, line in enumerate(islice(split_lines(text), MAX_TITLE_LINES), start=1):
         for separator in SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            named = len(set(map(field_named, set(cells))).intersection(schema.required))
-            if named == len(schema.required):
-                return number, separator
-            if named > most_named and len(cells) > 1:
-                best, most_named = (number, separator), named
-    if most_named:
-        return best
+            fit = _fit(cells, schema)
+            if fit.required == len(schema.required):
+                return split_rows(text, separator, number)
+            if fit > best_fit and len(cells) > 1:
+                best, best_fit = (separator, number), fit
+    if best_fit.is_header:
+        return split_rows(text, *best)
     if not text.strip():
         raise InvalidInput(f"The file is empty. It needs columns {', '.join(schema.required)}.")
     if text.lstrip().startswith(("{", "[", "<")):
-        raise InvalidInput(f"The file is JSON, XML or HTML, not a text table. {_SAVE_AS_CSV}")
-    raise InvalidInput(
-        f"The file has no header. Add a line that names the columns {', '.join(schema.required)}, "
-        "separated like the values by commas, semicolons or tabs."
-    )
+        raise InvalidInput(f"The file is JSON, XML or HTML, not a text table. {SAVE_AS_CSV}")
+    raise _no_header(schema, ", separated like the values by commas, semicolons or tabs")
 
 
-def _rows(text: str, separator: str, first_line: int) -> Iterator[Row]:
-    """Yield the rows that are not blank."""
-    lines = islice(_lines(text), first_line - 1, None)
-    # Unless strict, a quote that is never closed swallows the rest of the file in silence.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    number = first_line
-    try:
-        for row in reader:
-            cells = list(map(str.strip, row))
-            if any(cells):
-                yield number, cells
-            number = first_line + reader.line_num
-    except csv.Error as error:
-        cure = 'Put quotes around a whole cell, and write a quote inside one as "".'
-        raise _bad_line(number, f"has a quote that does not close its cell. {cure}") from error
+def _sheet_rows(workbook: Workbook, schema: Schema) -> Iterator[Row]:
+    """Start at the best header in any sheet. Raise rather than choose between two tables."""
+    headers = []
+    for name in workbook.sheets:
+        fits = [_fit(cells, schema) for _, cells in islice(workbook.rows(name), MAX_TITLE_LINES)]
+        if fits and (fit := max(fits)).is_header:
+            headers.append(((fit.essential, fit.required), name, fits.index(fit)))
+    if not headers:
+        raise _no_header(schema)
+    best, name, start = max(headers, key=lambda header: header[0])
+    if others := [other for rank, other, _ in headers if rank == best and other != name]:
+        raise InvalidInput(
+            f"Both the sheets {show(name)} and {show(others[0])} could hold the {schema.name}. "
+            "Hide or delete those that should not be used."
+        )
+    rows = islice(workbook.rows(name), start, None)
+    number, header = next(rows)
+    # No separator can have shifted a sheet's cells, so those beside the table are remarks.
+    within = ((number, cells[: len(header)]) for number, cells in rows)
+    return chain([(number, header)], (row for row in within if any(row[1])))
 
 
 def _collect(
-    rows: Iterator[Row], header: list[str], positions: dict[str, int], schema: Schema
+    rows: Iterator[Row], header: list[str], positions: dict[str, int], schema: Schema, row_name: str
 ) -> Table:
     columns: dict[str, list[str | None]] = {field: [] for field in positions}
     numbers, overflowing, padded = [], [], []
     some_row_fits = False
+    margin = next(index for index, name in enumerate(header) if name)
     for number, cells in rows:
         if cells == header:  # files that were joined repeat it
             continue
-        if _is_note(cells, len(header)):
+        if _is_note(cells if any(cells[:margin]) else cells[margin:], len(header)):
             cells = [cells[0]] if positions.get("id") == 0 else []
         elif len(cells) <= len(header):
             some_row_fits = True
@@ -167,7 +160,7 @@ def _collect(
     shifted = overflowing + (padded if some_row_fits else [])
     problems = [Problem(number, None, _SHIFTED) for number in shifted]
     cells_by_field = {field: as_cells(cells) for field, cells in columns.items()}
-    return Table(cells_by_field, np.array(numbers, np.int64), "line {}", problems)
+    return Table(cells_by_field, np.array(numbers, np.int64), row_name, problems, headers=header)
 
 
 def _is_note(cells: list[str], header_width: int) -> bool:

@@ -39,6 +39,7 @@ def _spelling(names: str, qualifiers: str, unit: str = "", other_units: str = ""
 
 
 _DEGREES = "deg degree degrees dec decimal dd grader decimalgrader desimalgrader wgs84 wgs 84"
+_VALIDITY = "valid date gyldig dato giltig datum utc"
 _NOT_DEGREES = "rad radians dms dm utm m km"
 
 # Words are in the form that `_words` gives: lower case, without accents.
@@ -64,7 +65,7 @@ SPELLINGS = {
         "24 dogn dygn vrk",
         "millimetres a day",
         "in inch inches tum tommer cm m 0 01 10 tenth tenths h hr hour hourly s 1h 3h 6h 12h "
-        "48h 72h week weekly month monthly year annual",
+        "48h 72h week weekly month monthly year annual t timer tim mnd maned manad kk ar vuosi",
     ),
     BACKGROUND: _spelling("background", "mm"),
     ELEVATION: _spelling(
@@ -78,16 +79,18 @@ SPELLINGS = {
     ),
     "time": _spelling(
         "time datetime timestamp referencetime validtime hour tid tidspunkt tidpunkt aika klo",
-        "utc end valid reference date local norsk normaltid",
+        "utc end valid reference date local norsk normaltid norwegian mean",
     ),
+    "valid_from": _spelling("from validfrom start fra fran alkaen", _VALIDITY),
+    "valid_to": _spelling("to validto until end til till slutt slut asti", _VALIDITY),
 }
 # Several of these may stand side by side, so the first one found is taken.
+_NAME_HEADERS = "name stationname navn stasjonsnavn namn stationsnamn nimi havaintoasema"
 _ID_HEADERS = (
     "id stationid gaugeid siteid pointid stid sid stnr stasjonsnummer stasjonsid stationsnummer "
-    "stationsid stationnumber fmisid wmo station stasjon asema havaintoasema gauge site "
-    "name stationname navn stasjonsnavn namn stationsnamn nimi"
+    f"stationsid stationnumber fmisid wmo station stasjon asema gauge site {_NAME_HEADERS}"
 )
-ID_HEADERS = tuple(_ID_HEADERS.split())
+LABEL_HEADERS = {"id": _ID_HEADERS.split(), "name": _NAME_HEADERS.split()}
 
 
 def _words(header: str) -> list[str]:
@@ -103,7 +106,7 @@ def _words(header: str) -> list[str]:
 def field_named(header: str) -> str | None:
     """Return the field that a header stands for, if any."""
     words = _words(header)
-    if "".join(words) in ID_HEADERS:
+    if "".join(words) in LABEL_HEADERS["id"]:
         return "id"
     return next((field for field, known in SPELLINGS.items() if known.fits(set(words))), None)
 
@@ -115,23 +118,30 @@ def find_columns(headers: Sequence[str], schema: Schema) -> dict[str, int]:
     columns = {}
     # A time of day matters wherever a date does: it tells hourly rows from repeated ones.
     for field in (*schema.fields, *(["time"] if "date" in schema.fields else [])):
-        found = _find_id(words) if field == "id" else _find(field, schema, headers, word_sets)
+        if field in LABEL_HEADERS:
+            found = _find_label(field, words)
+        else:
+            found = _find(field, schema, headers, word_sets)
         if found is not None:
             columns[field] = found
 
-    if absent := [field for field in schema.required if field not in columns]:
-        seen = ", ".join(show(header) for header in headers[:MAX_HEADERS_SHOWN]) or "none"
-        message = (
-            f"No column for {' or '.join(absent)} in the {schema.name} (found: {seen}). "
-            f"Give one table, with columns named {', '.join(schema.required)}."
-        )
-        raise InvalidInput(message, [Fault(message, field) for field in absent])
+    if absent := [field for field in schema.required if field not in (*columns, *schema.may_lack)]:
+        raise no_columns(absent, headers, schema)
     return columns
 
 
-def _find_id(words: Sequence[list[str]]) -> int | None:
+def no_columns(absent: Sequence[str], headers: Sequence[str], schema: Schema) -> InvalidInput:
+    seen = ", ".join(show(header) for header in headers[:MAX_HEADERS_SHOWN]) or "none"
+    message = (
+        f"No column for {' or '.join(absent)} in the {schema.name} (found: {seen}). "
+        f"Give one table, with columns named {', '.join(schema.required)}."
+    )
+    return InvalidInput(message, [Fault(message, field) for field in absent])
+
+
+def _find_label(field: str, words: Sequence[list[str]]) -> int | None:
     joined = ["".join(header_words) for header_words in words]
-    return next((joined.index(name) for name in ID_HEADERS if name in joined), None)
+    return next((joined.index(name) for name in LABEL_HEADERS[field] if name in joined), None)
 
 
 def _find(

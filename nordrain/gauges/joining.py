@@ -22,6 +22,8 @@ def join_gauges(parts: Mapping[str, Gauges], *, limits: Limits = DEFAULT_LIMITS)
     before. Raises InvalidInput if the parts' dates differ, or TooLarge.
     """
     sets = list(parts.values())
+    if len(sets) == 1:
+        return sets[0]
     dates = {gauges.date: name for name, gauges in parts.items() if gauges.date}
     if len(dates) > 1:
         held = " and ".join(f"{date} in {name}" for date, name in list(dates.items())[:2])

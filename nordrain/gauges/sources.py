@@ -9,7 +9,17 @@ import pandas as pd
 
 from nordrain.errors import Fault, InvalidInput
 from nordrain.gauges.headers import field_named, find_columns
-from nordrain.gauges.table import AMOUNT, Cells, Problem, Schema, Table, as_cells, show
+from nordrain.gauges.table import (
+    AMOUNT,
+    BACKGROUND,
+    ELEVATION,
+    Cells,
+    Problem,
+    Schema,
+    Table,
+    as_cells,
+    show,
+)
 
 TableLike = pd.DataFrame | Sequence[Mapping[str, object]] | Table
 
@@ -41,7 +51,13 @@ def _from_frame(frame: pd.DataFrame, schema: Schema) -> Table:
 
 
 def _cells(column: pd.Series, field: str) -> Cells:
-    is_number = column.dtype.kind in "fiu" and field not in ("id", "date", "time")
+    is_number = column.dtype.kind in "fiu" and field in (
+        "lat",
+        "lon",
+        AMOUNT,
+        BACKGROUND,
+        ELEVATION,
+    )
     if is_number:
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind == "M":

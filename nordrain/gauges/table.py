@@ -1,7 +1,7 @@
 """The one shape that DataFrames, records and files take before they are validated."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +23,12 @@ MAX_FAULTS_IN_MESSAGE = 5
 MAX_CHARACTERS_SHOWN = 40
 
 Cells = NDArray[Any]
+Row = tuple[int, list[str]]
+"""The line on which a file's row starts, and its cells."""
+
+
+class Numeral(str):
+    """A cell that a workbook holds as a number, so that its point is surely a decimal mark."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Schema:
     max_rows: int
     limit_name: str
     picks_date: bool = False
+    may_lack: tuple[str, ...] = ()
+    """Required fields whose columns the caller will supply if the file does not."""
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -58,9 +66,10 @@ class Schema:
     def check_rows_of_one_date(self, count: int) -> None:
         if count > self.max_rows:
             cure = "pick one day with `date`, " if "date" in self.fields else ""
+            setting = f", {cure}or raise the setting {self.limit_name}" if self.limit_name else ""
             raise TooLarge(
                 f"Too many rows in the {self.name}: the limit is {self.max_rows:,}. "
-                f"Send fewer, {cure}or raise the setting {self.limit_name}."
+                f"Send fewer{setting}."
             )
 
 
@@ -84,6 +93,10 @@ class Table:
     problems: Sequence[Problem] = ()
     """Faults in the rows' own structure."""
     numbers_may_be_text: bool = True
+    headers: Sequence[str] = ()
+    """A file's header, as it was written."""
+    why_missing: Mapping[int, str] = field(default_factory=dict)
+    """By row, where more can be said than that a value is missing."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -111,4 +111,7 @@ def _read_cells(table: Table) -> tuple[dict[str, Floats], Cells | None, list[Pro
 
 
 def _missing(table: Table, field: str, missing: NDArray[np.bool_]) -> list[Problem]:
-    return [Problem(row, field, f"{field} is missing.") for row in table.rows[missing].tolist()]
+    return [
+        Problem(row, field, table.why_missing.get(row, f"{field} is missing."))
+        for row in table.rows[missing].tolist()
+    ]

@@ -11,7 +11,7 @@ from uuid import UUID
 
 import numpy as np
 
-from nordrain.gauges.table import AMOUNT, ELEVATION, Cells, Problem, Table, as_cells
+from nordrain.gauges.table import AMOUNT, ELEVATION, Cells, Numeral, Problem, Table, as_cells
 from nordrain.geography.projection import Floats
 
 # As R, databases, spreadsheets and people write "no value". NaN is a failed sum, not one of these.
@@ -131,7 +131,11 @@ def _ambiguous_marks(table: Table, field: str) -> list[int]:
 def _texts(cells: Cells) -> dict[int, str]:
     if cells.dtype.kind == "f":
         return {}
-    return {index: cell.strip() for index, cell in enumerate(cells) if isinstance(cell, str)}
+    return {
+        index: cell.strip()
+        for index, cell in enumerate(cells)
+        if isinstance(cell, str) and not isinstance(cell, Numeral)
+    }
 
 
 def _marks(texts: Iterable[str]) -> set[str]:

@@ -12,11 +12,12 @@ class Provider:
     title: str
     country: str
     credit: str
+    names_day_by_start: bool = False
 
 
 PROVIDERS = {
     "dmi": Provider("DMI", "Denmark", "Danish gauges: DMI, CC BY 4.0, summed from hours"),
-    "fmi": Provider("FMI", "Finland", "Finnish gauges: FMI, CC BY 4.0"),
+    "fmi": Provider("FMI", "Finland", "Finnish gauges: FMI, CC BY 4.0", names_day_by_start=True),
     "frost": Provider("Frost", "Norway", "Norwegian gauges: MET Norway, CC BY 4.0"),
-    "smhi": Provider("SMHI", "Sweden", "Swedish gauges: SMHI, CC BY 4.0"),
+    "smhi": Provider("SMHI", "Sweden", "Swedish gauges: SMHI, CC BY 4.0", names_day_by_start=True),
 }

@@ -40,3 +40,7 @@ class Span:
         for index in range(0, len(self), days):
             last_index = min(index + days, len(self)) - 1
             yield Span(self.first + index * DAY, self.first + last_index * DAY)
+
+
+EVER = Span(dt.date(1750, 1, 1), dt.date(2100, 1, 1))
+"""Any day on which a Nordic gauge may have been read."""

@@ -1,8 +1,9 @@
-"""FMI's `rrday` as WFS time-value pairs. FMI names a day by its start."""
+"""FMI's `rrday` as WFS time-value pairs or simple features. FMI names a day by its start."""
 
 from collections.abc import Iterator
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+
+from defusedxml import ElementTree
 
 from nordrain.errors import InvalidInput
 from nordrain.providers.days import DAY
@@ -13,12 +14,15 @@ from nordrain.providers.values import as_moment, as_number
 PARAMETER = "rrday"
 CODES = {-1.0: DRY, 0.0: TRACE}
 
-_KIND = "FMI's daily observations as time-value pairs"
+_KIND = "FMI's daily observations"
 _GML_ID = "{http://www.opengis.net/gml/3.2}id"
 
 
 def parse_observations(content: bytes) -> list[Reading]:
-    """Read an answer to `fmi::observations::weather::daily::timevaluepair`. It has no heights."""
+    """Read an answer to `fmi::observations::weather::daily::timevaluepair` or `::simple`.
+
+    Neither has heights. The simple one has no ids either, so its stations are named by position.
+    """
     try:
         root = ElementTree.fromstring(content)
     except (ElementTree.ParseError, LookupError, ValueError):
@@ -27,13 +31,23 @@ def parse_observations(content: bytes) -> list[Reading]:
         raise InvalidInput(
             f"FMI reports an error: {' '.join(''.join(root.itertext()).split()):.200}"
         )
-    members = root.findall("{*}member/{*}PointTimeSeriesObservation")
-    if not root.tag.endswith("}FeatureCollection") or (len(root) and not members):
-        raise InvalidInput(f"This is not {_KIND}: it holds no time series.")
-    return list(read_rows(members, _parse_member))
+    series = root.findall("{*}member/{*}PointTimeSeriesObservation")
+    features = root.findall("{*}member/{*}BsWfsElement")
+    if not root.tag.endswith("}FeatureCollection") or (len(root) and not series + features):
+        raise InvalidInput(
+            f"This is not {_KIND}: it holds neither time-value pairs nor simple features."
+        )
+    return [*read_rows(series, _parse_series), *read_rows(features, _parse_feature)]
 
 
-def _parse_member(member: Element) -> Iterator[Reading]:
+def _parse_feature(feature: Element) -> Iterator[Reading]:
+    if feature.findtext("{*}ParameterName", "").strip().lower() == PARAMETER:
+        lat, lon, *_ = feature.findtext(".//{*}pos", "").split()
+        time, value = feature.findtext("{*}Time", ""), feature.findtext("{*}ParameterValue")
+        yield _reading(f"{lat}N {lon}E", Position.of(lat, lon), time, value)
+
+
+def _parse_series(member: Element) -> Iterator[Reading]:
     series = member.find(".//{*}MeasurementTimeseries")
     if series is None or not series.attrib[_GML_ID].endswith(f"-{PARAMETER}"):
         return
@@ -42,9 +56,12 @@ def _parse_member(member: Element) -> Iterator[Reading]:
     position = Position.of(lat, lon)
 
     def parse(pair: Element) -> Iterator[Reading]:
-        date = as_moment(pair.findtext("{*}time", "").strip()).date() + DAY
-        reading, value = Reading(station, date, position=position), pair.findtext("{*}value")
-        code = CODES.get(as_number(value))
-        yield reading.with_code(code) if code else reading.with_amount(value)
+        yield _reading(station, position, pair.findtext("{*}time", ""), pair.findtext("{*}value"))
 
     yield from read_rows(series.iterfind(".//{*}MeasurementTVP"), parse, station)
+
+
+def _reading(station: str, position: Position | None, time: str, value: str | None) -> Reading:
+    reading = Reading(station, as_moment(time.strip()).date() + DAY, position=position)
+    code = CODES.get(as_number(value))
+    return reading.with_code(code) if code else reading.with_amount(value)

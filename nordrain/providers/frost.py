@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nordrain.providers.positions import Position
 from nordrain.providers.reading import Reading, quality_flags, read_rows
@@ -20,6 +20,7 @@ class Station:
     id: str
     country: str | None
     position: Position | None
+    name: str | None = field(default=None, compare=False)
 
 
 def parse_series(content: bytes) -> list[str]:
@@ -31,7 +32,8 @@ def parse_series(content: bytes) -> list[str]:
 def parse_sources(content: bytes) -> list[Station]:
     def station(row: Json) -> Station:
         position = Position.of_geojson(row.get("geometry"), row.get("masl"))
-        return Station(str(row["id"]), row.get("countryCode"), position)
+        name = str(row["name"]) if row.get("name") else None
+        return Station(str(row["id"]), row.get("countryCode"), position, name)
 
     return list(readable(json_document(content, "data", "Frost's stations")["data"], station))
 
@@ -49,6 +51,19 @@ def parse_observations(content: bytes) -> list[Reading]:
         if key not in chosen or (chosen[key].amount_mm is None and reading.amount_mm is not None):
             chosen[key] = reading
     return list(chosen.values())
+
+
+def list_elements(content: bytes) -> list[str]:
+    """Name what an answer holds, as in "sum(precipitation_amount P1D) at PT6H"."""
+    rows = json_document(content, "data", "Frost's observations")["data"]
+    return sorted(
+        {
+            f"{each['elementId']!s:.60} at {each.get('timeOffset')!s:.10}"
+            for row in rows
+            for _, each in _observations(row)
+            if "elementId" in each
+        }
+    )
 
 
 def _observations(row: object) -> list[tuple[Json, Json]]:

@@ -1,10 +1,9 @@
 """SMHI's parameter 5, daily precipitation, which names a day by its start."""
 
-import csv
 import datetime as dt
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice
 
 from nordrain.errors import InvalidInput
 from nordrain.providers.days import DAY, Span
@@ -15,9 +14,14 @@ from nordrain.providers.values import Json, as_moment, json_document, readable
 PARAMETER = "5"
 REJECTED = "R"
 """Y is kept. It stands for unchecked as well as suspect, and most recent days have it."""
+STATION_HEADING, PARAMETER_HEADING = "Stationsnamn", "Parameternamn"
+MAX_ROWS_ABOVE_VALUES = 100
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _COLUMNS = ["Representativt dygn", "Nederbördsmängd", "Kvalitet"]
+_STAYS_HEADING = "Tidsperiod (fr.o.m)"
+_HEADINGS = (STATION_HEADING, PARAMETER_HEADING, _STAYS_HEADING)
+_CURE = f"Download parameter {PARAMETER}, Nederbördsmängd (dygn)."
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,12 @@ def parse_json(content: bytes, span: Span) -> list[Reading]:
     match document:
         case {"parameter": {"key": key}, "station": {"key": station}, "position": [*positions]}:
             if str(key) != PARAMETER:
-                raise InvalidInput(f"This is not {kind}: its parameter is not {PARAMETER}.")
+                raise InvalidInput(f"This is not {kind}: its parameter is not {PARAMETER}. {_CURE}")
         case _:
             raise InvalidInput(f"This is not {kind}: it names no parameter, station or position.")
+
+    if len(positions) > MAX_ROWS_ABOVE_VALUES:
+        raise InvalidInput(f"This is not {kind}: no station has had {len(positions):,} positions.")
 
     def stay(row: Json) -> Stay:
         # The station's own "height" is that of the gauge above the ground.
@@ -62,26 +69,29 @@ def parse_json(content: bytes, span: Span) -> list[Reading]:
 
 
 def parse_csv(content: bytes, span: Span) -> list[Reading]:
-    """Read the days of `span` from one station's `data.csv`: blocks about it, then its values."""
+    """Read the days of `span` from one station's `data.csv`."""
     # Files can start with two byte-order marks, and a stray quote must not swallow later rows.
     lines = content.decode(errors="replace").lstrip("\ufeff").splitlines()
-    rows = csv.reader(lines, delimiter=";", quoting=csv.QUOTE_NONE)
-    station: str | None = None
-    stays: list[Stay] = []
-    try:
-        for row in rows:
-            if row[:1] == ["Stationsnamn"]:
-                station = next(readable(takewhile(any, rows), lambda cells: cells[1]), None)
-            elif row[:1] == ["Tidsperiod (fr.o.m)"]:
-                stays = list(readable(takewhile(any, rows), _csv_stay))
-            elif row[2:5] == _COLUMNS and station:
-                return _readings(station, stays, (row[2:5] for row in rows if any(row[:5])), span)
-    except csv.Error:
-        pass  # Binary junk, with a cell past the reader's limit.
-    raise InvalidInput(
-        "This is not SMHI's daily precipitation: it lacks a station, "
-        f"or the columns {', '.join(_COLUMNS)}."
-    )
+    return parse_rows((line.split(";") for line in lines), span)
+
+
+def parse_rows(cells: Iterable[list[str]], span: Span) -> list[Reading]:
+    """Read the rows of a `data.csv`: headed blocks about the station, then its values."""
+    rows = (row for row in cells if any(row[:5]))
+    blocks: dict[str, list[list[str]]] = {heading: [] for heading in _HEADINGS}
+    block: list[list[str]] = []
+    for row in islice(rows, MAX_ROWS_ABOVE_VALUES):
+        if row[0] in blocks:
+            block = blocks[row[0]]
+        elif row[2:5] != _COLUMNS:
+            block.append(row)
+        elif station := next(readable(blocks[STATION_HEADING], lambda row: row[1]), None):
+            stays = list(readable(blocks[_STAYS_HEADING], _csv_stay))
+            return _readings(station, stays, (row[2:5] for row in rows), span)
+    cause = f"it lacks a station, or the columns {', '.join(_COLUMNS)}"
+    if (about := blocks[PARAMETER_HEADING]) and "summa 1 dygn" not in " ".join(about[0]):
+        cause = f"it holds {', '.join(about[0][:2])!r:.100}"
+    raise InvalidInput(f"This is not SMHI's daily precipitation: {cause}. {_CURE}")
 
 
 def _csv_stay(row: Sequence[str]) -> Stay:

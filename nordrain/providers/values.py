@@ -18,11 +18,11 @@ ROW_ERRORS = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 
 
 def as_number(cell: object) -> float:
-    """The number in a cell, or NaN if there is none."""
+    """The number in a cell, or NaN if there is none. A spreadsheet may have put a comma in it."""
     if isinstance(cell, bool) or not isinstance(cell, int | float | str):
         return math.nan
     try:
-        return float(cell)
+        return float(cell.replace(",", ".") if isinstance(cell, str) else cell)
     except ValueError:
         return math.nan
 

@@ -81,8 +81,6 @@ def test_frost_yearly_sums_are_not_days():
     assert frost.parse_observations(download("frost_observations_P1Y.json")) == []
 
 
-def test_layouts_that_no_feed_sends_are_refused():
-    with pytest.raises(InvalidInput, match="time-value pairs"):
-        fmi.parse_observations(download("fmi_wfs_daily_simple.xml"))
+def test_seklima_is_not_taken_for_smhi():
     with pytest.raises(InvalidInput, match="not SMHI's"):
         smhi.parse_csv(download("seklima_daily.csv"), EVER)
