@@ -16,7 +16,7 @@ MAX_UNPACKED_BYTES = 32 * 2**20
 MAX_EXPANSION = 50  # tables unpack to 5 to 20 times their size
 ALWAYS_UNPACKED_BYTES = 2**20
 MAX_CELLS = 5_000_000
-"""In one sheet. Empty cells and rows count, since one far cell makes all those before it."""
+"""In all sheets. Empty cells and rows count, since one far cell makes all those before it."""
 MAX_CELL_CHARACTERS = 1_000
 """Longer text is no value. Any number of cells can share one text, so it is cut."""
 
@@ -41,6 +41,7 @@ class Workbook:
             targets = [link.target for _, link in reader.parser.find_sheets()]
             _check_size(sum(sizes.get(target, 0) for target in targets), len(data))
             reader.read()
+        self._cells_left = MAX_CELLS
         self.sheets: dict[str, Any] = {
             sheet.title: sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"
         }
@@ -49,13 +50,12 @@ class Workbook:
         """Yield the rows of a sheet that are not blank."""
         sheet = self.sheets[name]
         sheet.reset_dimensions()  # some programs declare too few rows
-        cells_left = MAX_CELLS
         with _explained():
             for number, row in enumerate(sheet.iter_rows(), start=1):
-                cells_left -= len(row) + 1
-                if cells_left < 0:
+                self._cells_left -= len(row) + 1
+                if self._cells_left < 0:
                     raise TooLarge(
-                        f"A sheet spans over the limit of {MAX_CELLS:,} cells. "
+                        f"The workbook spans over the limit of {MAX_CELLS:,} cells. "
                         "Copy the table alone to a new workbook, or save it as CSV."
                     )
                 if any(cells := list(map(_text, row))):

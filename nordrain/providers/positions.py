@@ -44,6 +44,11 @@ class Stay:
 
 
 def position_on(stays: Sequence[Stay], date: dt.date) -> Position | None:
+    known = [stay for stay in stays if stay.position]
+    return stay_on(known, date).position if known else None
+
+
+def stay_on(stays: Sequence[Stay], date: dt.date) -> Stay:
     """Where the gauge stood when it was read, at the end of the day.
 
     Providers' lists have gaps and overlaps. The stay nearest in time fills a gap, and the later
@@ -54,5 +59,4 @@ def position_on(stays: Sequence[Stay], date: dt.date) -> Position | None:
     def remoteness(stay: Stay) -> tuple[dt.timedelta, dt.timedelta]:
         return max(stay.start - read_at, read_at - stay.end, dt.timedelta(0)), read_at - stay.start
 
-    known = [stay for stay in stays if stay.position]
-    return min(known, key=remoteness).position if known else None
+    return min(stays, key=remoteness)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -19,7 +20,7 @@ from nordrain.gauges.validation import validate
 from nordrain.gauges.values import MISSING_WORDS, read_ids
 from nordrain.providers import frost
 from nordrain.providers.days import DAY
-from nordrain.providers.positions import FOREVER, Position, Stay, position_on
+from nordrain.providers.positions import FOREVER, Position, Stay, stay_on
 
 MAX_STAYS = 100
 STATIONS_SCHEMA = Schema(
@@ -52,6 +53,9 @@ def from_table(table: Table) -> list[Listing]:
     if "id" not in table.columns:
         raise InvalidInput("The stations have no column named id or name. Add one.")
     rows = validate(table, STATIONS_SCHEMA).given
+    if len(set(rows.ids)) == len(rows):  # none has moved, so its dates need not be readable
+        columns = table.columns.items()
+        table = replace(table, columns={k: v for k, v in columns if not k.startswith("valid_")})
     starts = _moments(table, "valid_from", _ALWAYS, dt.timedelta(0))
     ends = _moments(table, "valid_to", FOREVER, DAY - dt.timedelta(seconds=1))
     positions = map(Position.of, rows.lat, rows.lon)
@@ -84,7 +88,7 @@ def _names(table: Table) -> Cells:
 
 
 def _key(label: object) -> str:
-    return " ".join(str(label or "").casefold().split())
+    return " ".join(unicodedata.normalize("NFC", str(label or "")).casefold().split())
 
 
 class _Unplaced(Exception):
@@ -158,7 +162,9 @@ def _position(stays: list[Stay], date: dt.date | None) -> Position | None:
         return stays[0].position
     if date is None and len({(stay.start, stay.end) for stay in stays}) > 1:
         raise _Unplaced("the station has moved, and the reading has no date. Give `date`.")
-    return position_on(stays, date or dt.date.max)
+    # A stay without coordinates loses a tie, but another time's place is no substitute for it.
+    ranked = sorted(stays, key=lambda stay: stay.position is None)
+    return stay_on(ranked, date or dt.date.max).position
 
 
 def _no_coordinates(table: Table, absent: list[str]) -> InvalidInput:

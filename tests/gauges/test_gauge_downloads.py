@@ -197,6 +197,17 @@ def test_one_workbook_may_hold_both_stations_and_readings():
     assert by_id(read_downloads(content, stations=content)) == {"a": (60, 2)}
 
 
+def test_an_earlier_place_does_not_stand_in_for_an_unknown_one():
+    stations = b"id,lat,lon,from\na,60,10,2001-01-01\na,,,2020-01-01\n"
+    gauges = read_downloads(b"id,rr\na,1\n", stations=stations, date=D, allow_empty=True)
+    assert gauges.warnings == ("line 2 (id 'a') is left out: lat is missing.",)
+
+
+def test_names_match_however_their_accents_are_stored():
+    stations = "name,lat,lon,start\nA\u030as,60,10,1931\n".encode()
+    assert by_id(read_downloads("name,rr\nÅS,1\n".encode(), stations=stations)) == {"ÅS": (60, 1)}
+
+
 def test_stations_place_ordinary_rows_but_move_none():
     gauges = read_downloads(b"name,lat,lon,rr\nby,,,1\nfjell,65,12,2\n", stations=FROST_SOURCES)
     assert by_id(gauges) == {"by": (60, 1), "fjell": (65, 2)}
@@ -210,7 +221,7 @@ def test_stations_place_ordinary_rows_but_move_none():
         (b"id,lat,lon\nBy,60,10\nBy,61,10\n", "several positions at once"),
         (b"id,name,lat,lon\n1,By,60,10\n2,By,61,10\n", "several stations have this name"),
         (b"id,lat,lon,from\nBy,60,10,2001-01-01\nBy,61,10,2002-01-01\n", "has moved"),
-        (b"id,lat,lon,from\nBy,60,10,spring\n", "In the stations: line 2 .*not a date"),
+        (b"id,lat,lon,from\nBy,60,10,spring\nBy,61,10,\n", "In the stations: line 2 .*not a date"),
         (b"id,lat,lon\nBy,10,60\n", "In the stations: .*swapped"),
         (b"lat,lon\n60,10\n", "no column named id or name"),
         (FROST, "holds readings"),
