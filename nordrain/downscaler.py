@@ -24,6 +24,7 @@ from nordrain.geography.terrain import Terrain
 from nordrain.inference.caveats import caveats
 from nordrain.inference.forward import predict
 from nordrain.inference.layers import Layers
+from nordrain.inference.search import nearest
 from nordrain.inference.targets import GridTargets, PointTargets, Targets, TileTargets
 from nordrain.limits import Limits
 from nordrain.neural_process.inputs import Context, Places
@@ -198,7 +199,8 @@ class Downscaler:
             self._tensor(request.background.amount_mm)[None],
             torch.tensor([request.date.month if request.date else 0], device=self.device),
             self.terrain,
-            to_map=lambda lattice_km: lattice_km[None],
+            to_map=lambda map_km: map_km,
+            nearest=nearest,
         )
 
     def _heights_m(self, given_m: Floats | None, ground_m: Tensor) -> Tensor:

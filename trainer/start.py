@@ -39,10 +39,10 @@ def with_normals(model: CorrConvNP, normals_mm: Tensor) -> CorrConvNP:
     if model.normals is None:
         sets = [*model.config.context_sets, "normals"]
         wider, state = CorrConvNP(replace(model.config, context_sets=sets)), model.state_dict()
-        had, added = sum(model.set_conv.sizes), wider.set_conv.sizes[-1]
+        added = wider.set_conv.sizes[-1]
         for level in range(model.set_conv.levels):
             name = f"unet.embed.{level}.weight"
-            by_smoothing = state[name].unflatten(1, (-1, had))
+            by_smoothing = state[name].unflatten(1, (1 if level else 2, -1))
             state[name] = functional.pad(by_smoothing, (0, 0, 0, 0, 0, added)).flatten(1, 2)
         wider.load_state_dict(wider.state_dict() | state)
         model = wider

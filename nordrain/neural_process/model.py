@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import TYPE_CHECKING
 
 import torch
@@ -13,6 +13,7 @@ from torch.nn import functional
 from nordrain.devices import has_bfloat16
 from nordrain.distributions import MAX_SHAPE, MIN_SHAPE, BernoulliGamma
 from nordrain.neural_process import inputs
+from nordrain.neural_process.comparison import REGIONAL_VALUES
 from nordrain.neural_process.inputs import Context, Features, Places
 from nordrain.neural_process.latent import LocalisedLatent
 from nordrain.neural_process.lattice import Lattice, Stencil, as_table
@@ -81,7 +82,11 @@ class CorrConvNP(nn.Module):
 
         self.normals = Normals() if "normals" in config.context_sets else None
         self.set_conv = SetConv(value_counts, levels=len(config.channels))
-        self.unet = UNet(self.set_conv.channels, config.channels, config.up_blocks)
+        # Regional figures change slowly, so only the coarsest level needs them.
+        self.regional_conv = SetConv([REGIONAL_VALUES], levels=1)
+        *finer, coarsest = self.set_conv.channels
+        channels = [*finer, self.regional_conv.channels[0] + coarsest]
+        self.unet = UNet(channels, config.channels, config.up_blocks)
         self.to_deterministic = Pointwise(features, width)
         self.to_linear = Pointwise(features, 6)
         self.to_latent = Pointwise(features, config.latent_channels)
@@ -122,6 +127,11 @@ class CorrConvNP(nn.Module):
 
         features = Features.of(context, window, self.normals)
         pyramid = self.set_conv([features.sets[name] for name in self.config.context_sets], window)
+        stride = self.unet.stride
+        spacing_km, *cells = astuple(window)
+        coarsest = Lattice(spacing_km * stride, *(count // stride for count in cells))
+        regional = self.regional_conv([features.regional], coarsest)
+        pyramid[-1] = torch.cat([*regional, pyramid[-1]], dim=1)
         device = pyramid[0].device
         # Serving stays in float32, so that a value does not depend on the window's rounding.
         with torch.autocast(device.type, torch.bfloat16, self.training and has_bfloat16(device)):

@@ -10,6 +10,8 @@ from trainer.tasks.backgrounds import draw_at_gauges
 from trainer.tasks.draws import Draws
 from trainer.tasks.task import ECHOES, Tasks, ground_under
 
+ECHO_REACH_KM = 0.7
+
 
 def vary_requests(tasks: Tasks, terrain: Terrain, background_share: float) -> Tasks:
     draws = Draws(len(tasks), tasks.gauges.device)
@@ -26,12 +28,17 @@ def vary_requests(tasks: Tasks, terrain: Terrain, background_share: float) -> Ta
     no_heights = draws.chance(0.2)
     gauges = fill_heights(tasks.gauges, terrain, frame, forget=no_heights)
     targets = fill_heights(tasks.targets, terrain, frame, forget=no_heights | draws.chance(0.2))
-    gauges[..., 3].masked_fill_(wanted & draws.chance(0.2), torch.nan)
+    # With no input at all, the model learns the climate that it must answer far from any.
+    gauges[..., 3].masked_fill_(draws.chance(0.01 + 0.15 * wanted), torch.nan)
 
     # The wettest gauge is always echoed, since peaks are what a smooth model misses.
     wettest = gauges[..., 3].nan_to_num(-1).argmax(1)
     targets[:, -ECHOES:-1] = gauges[:, : ECHOES - 1]
     targets[:, -1:] = gauges.take_along_dim(wettest[:, None, None], dim=1)
+    # Half the time it lies a little off, so that the peak fills the gauge's cell on a map.
+    off = draws.chance(0.5) * draws.uniform().sqrt()
+    targets[:, -1:, :2] += (ECHO_REACH_KM * off)[..., None] * draws.direction()
+    targets[:, -1:, 3] *= (off * draws.normal(-0.03, 0.12)).exp()
     return Tasks(gauges, targets, background, frame, tasks.month * draws.chance(0.75)[:, 0])
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from nordrain.geography.terrain import Terrain
 from trainer.tasks.backgrounds import as_forecast, displaced_km, draw_grid_km
@@ -20,13 +21,14 @@ class Simulator:
     terrain: Terrain
     crop_km: float
     with_forecast: bool = False
-    """Whether each task gets a gridded background, for which the rain is evaluated too."""
+    """Whether each task gets a background, for which the rain is evaluated too."""
 
     def draw(self, draws: Draws) -> Tasks:
         frame = draw_frames(draws, self.terrain)
         places, exists = draw_network(draws, self.terrain, frame, self.crop_km)
         if self.with_forecast:
-            rain_mm, background = self._rain_and_forecast(draws, frame, places)
+            used = functional.pad(exists, (TARGETS, 0), value=True)
+            rain_mm, background = self._rain_and_forecast(draws, frame, places, used)
         else:
             rain_mm = draw_rain_mm(draws, self.terrain, frame, places)
             background = no_background(draws.tasks, draws.device)
@@ -39,9 +41,15 @@ class Simulator:
         return Tasks(gauges, targets, background, frame, undated)
 
     def _rain_and_forecast(
-        self, draws: Draws, frame: Tensor, places: Tensor
+        self, draws: Draws, frame: Tensor, places: Tensor, used: Tensor
     ) -> tuple[Tensor, Tensor]:
+        # A forecast comes on its own grid, or read off at the gauges and the places asked for.
         grid_km = draw_grid_km(draws, self.crop_km)
+        at_places_km = places[..., :2].masked_fill(~used[..., None], torch.nan)
+        at_places_km = functional.pad(
+            at_places_km, (0, 0, 0, grid_km.shape[1] - places.shape[1]), value=torch.nan
+        )
+        grid_km = torch.where(draws.chance(0.35)[..., None], at_places_km, grid_km)
         outside, grid_km = grid_km[..., 0].isnan(), grid_km.nan_to_num()
         ground_m = ground_under(self.terrain, frame, grid_km).nan_to_num()
         everywhere = torch.cat([places, torch.cat([grid_km, ground_m[..., None]], dim=-1)], dim=1)

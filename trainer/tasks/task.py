@@ -19,6 +19,7 @@ GAUGES = 640
 TARGETS = 192
 ECHOES = 4
 """The last targets repeat given gauges, so that a map passes through its readings."""
+FAR_KM = 5000.0
 BACKGROUND_SIDE = 64
 BACKGROUND_POINTS = BACKGROUND_SIDE**2
 
@@ -59,11 +60,30 @@ class Tasks:
 
     def context(self, terrain: Terrain) -> Context:
         def to_map(xy_km: Tensor) -> Tensor:
-            return _on_map(self.frame, xy_km.flatten(0, 1)).unflatten(1, xy_km.shape[:2])
+            return _on_map(self.frame, xy_km.flatten(1, 2)).unflatten(1, xy_km.shape[1:3])
 
         gauges = Places(self.gauges[..., :2], self.gauges[..., 2])
         background = self.background[..., :2], self.background[..., 2]
-        return Context(gauges, self.gauges[..., 3], *background, self.month, terrain, to_map)
+        amount_mm = self.gauges[..., 3]
+        return Context(gauges, amount_mm, *background, self.month, terrain, to_map, nearest)
+
+
+def nearest(
+    xy_km: Tensor, asked: Tensor, source_xy_km: Tensor, present: Tensor, count: int
+) -> Tensor:
+    """The model's `Search`, by every distance: crops are small, and a GPU has no trees."""
+    found = torch.full((*asked.shape, count), -1, device=asked.device)
+    numbers = torch.where(present, present.flatten().cumsum(0).view_as(present) - 1, -1)
+    source_xy_km = torch.where(present[..., None], source_xy_km, FAR_KM)
+    if asked.is_cuda:
+        order = torch.cdist(xy_km, source_xy_km).topk(count, largest=False).indices
+        return numbers[:, None].take_along_dim(order, dim=2)[asked]
+    # A CPU gains more from leaving the unused slots out than from one large operation.
+    for task, (here, there) in enumerate(zip(asked, present, strict=True)):
+        apart_km = torch.cdist(xy_km[task, here], source_xy_km[task, there])
+        order = apart_km.topk(min(count, apart_km.shape[1]), largest=False).indices
+        found[task, here, : order.shape[1]] = numbers[task, there][order]
+    return found[asked]
 
 
 def ground_under(
