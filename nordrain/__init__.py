@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nordrain.downscaler import Downscaler
     from nordrain.gauges import Gauges, read_gauges
     from nordrain.products.areas import Areas, read_areas
+    from nordrain.providers.downloads import read_downloads
 
 __all__ = [
     "Areas",
@@ -20,6 +21,7 @@ __all__ = [
     "NordrainError",
     "TooLarge",
     "read_areas",
+    "read_downloads",
     "read_gauges",
 ]
 
@@ -29,6 +31,7 @@ _LAZY = {
     "Downscaler": "downscaler",
     "Gauges": "gauges",
     "read_areas": "products.areas",
+    "read_downloads": "providers.downloads",
     "read_gauges": "gauges",
 }
 

@@ -40,7 +40,8 @@ def test_the_weights_solve_the_ordinary_kriging_system():
     system[6, 6] = 0
     solution = torch.linalg.solve(system[1:, 1:], system[1:, 0])
     assert near.weights[0].tolist() == pytest.approx(solution[:5].tolist(), abs=1e-3)
-    assert near.variance[0] == pytest.approx(system[0, 0] - solution @ system[1:, 0], rel=0.01)
+    variance = system[0, 0] - solution @ system[1:, 0]
+    assert float(near.variance[0]) == pytest.approx(float(variance), rel=0.01)
 
 
 def test_a_region_knows_whether_its_background_can_be_trusted():

@@ -79,7 +79,7 @@ def test_normals_bring_a_gain_on_later_days(ten_years, tmp_path):
         "normals",
         out=str(tmp_path),
         model=ModelConfig(["gauges"], channels=[16, 16], up_blocks=[1]),
-        steps=150,
+        steps=220,
         device="cpu",
         crop_km=192,
         cpu_learning_rate=0.01,
