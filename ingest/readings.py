@@ -108,7 +108,8 @@ class GaugeDay:
             for name, source in self.sources.items()
             for reading in source.dropped
         ]
-        return replace(gauges, warnings=(*absent, *dropped, *gauges.warnings))
+        warnings = (*absent, *dropped, *gauges.warnings)
+        return replace(gauges, warnings=warnings, credits=tuple(self.credits))
 
 
 @dataclass(frozen=True)

@@ -26,5 +26,5 @@ def ngcd_days(data_dir: Path) -> NgcdDays:
 
 
 def analysis_days(data_dir: Path) -> DayStore:
-    """The model's maps, by day: datasets as `Downscaler.grid` returns them."""
+    """The model's maps, by day: `ingest.archive.days` answers from them."""
     return MapDays(Path(data_dir) / "analyses")

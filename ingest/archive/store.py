@@ -46,7 +46,7 @@ class DayStore:
 
     def info(self, date: dt.date) -> Info:
         """The record that was published with the day. Raises NoSuchDay."""
-        with closing(self._open(date)) as snapshot:
+        with closing(self.open(date)) as snapshot:
             return snapshot.attributes()["info"]
 
     def read(self, date: dt.date) -> xr.Dataset:
@@ -55,7 +55,25 @@ class DayStore:
         Until it is closed, the dataset stays the revision that was opened, even if the day is
         replaced or removed. `attrs["info"]` is that revision's record.
         """
-        return self._open(date).dataset()
+        return self.open(date).dataset()
+
+    def open(self, date: dt.date) -> Snapshot:
+        """Open the day's file, for the caller to close. Raises NoSuchDay."""
+        path = self.path(date)
+        try:
+            snapshot = Snapshot(path)
+        except FileNotFoundError:
+            raise NoSuchDay(f"{date} is not among the stored days ({self.root.name}).") from None
+        except OSError as error:
+            raise ArchiveError(f"Cannot read {path}: {error.strerror}.") from error
+        version = snapshot.attributes().get(_VERSION_KEY)
+        if version != FORMAT_VERSION:
+            snapshot.close()
+            raise ArchiveError(
+                f"{path} has format version {version}, and this nordrain reads version "
+                f"{FORMAT_VERSION}. Upgrade nordrain."
+            )
+        return snapshot
 
     def publish(self, date: dt.date, dataset: xr.Dataset, info: Mapping[str, Any]) -> None:
         """Store the day, or replace it, in one step."""
@@ -87,20 +105,3 @@ class DayStore:
 
     def _unordered_dates(self) -> Iterator[dt.date]:
         return stored_dates(self.root, _SUFFIX)
-
-    def _open(self, date: dt.date) -> Snapshot:
-        path = self.path(date)
-        try:
-            snapshot = Snapshot(path)
-        except FileNotFoundError:
-            raise NoSuchDay(f"{date} is not among the stored days ({self.root.name}).") from None
-        except OSError as error:
-            raise ArchiveError(f"Cannot read {path}: {error.strerror}.") from error
-        version = snapshot.attributes().get(_VERSION_KEY)
-        if version != FORMAT_VERSION:
-            snapshot.close()
-            raise ArchiveError(
-                f"{path} has format version {version}, and this nordrain reads version "
-                f"{FORMAT_VERSION}. Upgrade nordrain."
-            )
-        return snapshot

@@ -13,6 +13,7 @@ from typing import Any, Self, cast
 from zipfile import BadZipFile, ZipFile
 
 import xarray as xr
+import zarr
 from zarr.abc.codec import BytesBytesCodec
 from zarr.buffer.cpu import Buffer
 from zarr.storage import MemoryStore
@@ -72,10 +73,13 @@ class Snapshot(Mapping[str, Buffer]):
 
     def dataset(self) -> xr.Dataset:
         """Open lazily. Closing the dataset closes the file."""
-        store = MemoryStore(cast(dict[str, Any], self), read_only=True)
-        dataset = xr.open_dataset(store, engine="zarr", zarr_format=3, consolidated=False)  # type: ignore[arg-type]
+        dataset = xr.open_dataset(self._store(), engine="zarr", zarr_format=3, consolidated=False)  # type: ignore[arg-type]
         dataset.set_close(self.close)
         return dataset
+
+    def array(self, name: str) -> zarr.Array:
+        """Open one variable lazily."""
+        return zarr.open_array(self._store(), path=name, mode="r", zarr_format=3)
 
     def close(self) -> None:
         self._file.close()
@@ -102,6 +106,9 @@ class Snapshot(Mapping[str, Buffer]):
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+    def _store(self) -> MemoryStore:
+        return MemoryStore(cast(dict[str, Any], self), read_only=True)
 
     def _damaged(self, cause: object) -> DamagedDay:
         return DamagedDay(f"{self._path} is damaged ({cause}). Delete it and store the day again.")

@@ -16,14 +16,16 @@ from nordrain.geography.grid import Grid
 from nordrain.limits import Limits
 from nordrain.options import Options
 from nordrain.providers.days import DAY, last_ended
+from nordrain.stored.day import to_store
+from nordrain.stored.fields import PARAMETERS
 from service.models import Models
 from service.settings import PREFIX, Settings
 from service.worker.gauges import GaugeFetch, Progress
 from service.worker.records import Record, Records
 from service.worker.schedule import Outcome, Run
 
-FIELDS = ["wet_probability", "gamma_shape", "gamma_scale_mm", "nearest_gauge_km"]
-"""Means, quantiles and exceedances follow from these."""
+CHECK_QUANTILES = (0.05, 0.5, 0.95)
+"""Kept with each gauge, to show what the others led one to expect there."""
 MAX_FAILED_DAYS = 5
 """By then the fault is hardly the days' own."""
 
@@ -64,13 +66,13 @@ class Analysis:
                 continue
             run.check()
             try:
-                if self._update(date, date not in progress.open_since, downscaler, run):
+                if self.update(date, date not in progress.open_since, downscaler, run):
                     made.append(date)
             except NordrainError as error:
                 errors.append(f"{date}: {error}")
         return Outcome(f"Mapped {describe_days(made)}.", errors)
 
-    def _update(self, date: dt.date, final: bool, downscaler: Downscaler, run: Run) -> bool:
+    def update(self, date: dt.date, final: bool, downscaler: Downscaler, run: Run) -> bool:
         """Map the day if its stored map is out of date, and return whether it was."""
         stored = self._stored_info(date)
         if stored.get("final") and not self._fetched_since_mapped(date):
@@ -83,13 +85,15 @@ class Analysis:
         if compared.items() <= stored.items():
             return False
 
-        dataset = downscaler.grid(
-            day.gauges(),
+        gauges = day.gauges()
+        # From every gauge, suspect or not: a real cloudburst looks just like a fault.
+        grid = downscaler.grid(
+            gauges,
             bbox=self._settings.analysis_bbox,
             resolution_km=self._settings.analysis_resolution_km,
-            fields=FIELDS,
+            fields=PARAMETERS,
         )
-        dataset.attrs["credits"] = [*dataset.attrs["credits"], *day.credits]
+        dataset = to_store(grid, downscaler.check(gauges, quantiles=CHECK_QUANTILES))
         revision = stored.get("revision", 0) + 1
         about = {"revision": revision, "made_at": f"{run.now:%Y-%m-%dT%H:%M:%SZ}"}
         run.check()
@@ -120,7 +124,7 @@ def _region(settings: Settings) -> str:
     bbox, resolution_km = settings.analysis_bbox, settings.analysis_resolution_km
     try:
         grid = Grid.covering(bbox, np.empty((0, 2)), resolution_km)
-        Limits().admit_grid(grid, Options(fields=FIELDS))
+        Limits().admit_grid(grid, Options(fields=PARAMETERS))
     except NordrainError as error:
         raise NordrainError(f"{PREFIX}ANALYSIS_BBOX cannot be mapped: {error}") from None
     return f"{bbox if isinstance(bbox, str) else ','.join(map(str, bbox))} at {resolution_km} km"

@@ -54,7 +54,8 @@ def test_a_stored_day_is_the_librarys_map_and_says_what_made_it(
         assert sorted(stored.gauge_amount_mm.values) == pytest.approx(sorted(truth))
         assert stored.attrs["period_end"] == "2025-12-10T06:00:00Z"
         assert "Norway has no gauges on this day." in stored.attrs["warnings"]
-        assert stored.attrs["credits"] == [*expected.attrs["credits"], *day.credits]
+        assert stored.attrs["credits"] == expected.attrs["credits"]
+        assert set(day.credits) < set(stored.attrs["credits"])
         info = stored.attrs["info"]
     assert (info["model"], info["readings"]) == (base_model.version, day.checksum)
     assert info["sources"]["frost"] == {"state": "skipped", "gauges": 0}

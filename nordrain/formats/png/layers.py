@@ -14,7 +14,6 @@ from nordrain.formats.png import scales
 from nordrain.formats.png.basemap import FIELD, GAUGES, HALO, View
 from nordrain.geography.projection import Floats
 
-_HATCH_SPACING_PX = 12
 # Readings are printed beside the gauges when no more than this many wet ones are in view.
 _MOST_LABELS = 40
 _LABEL_SIZE_PX = (48, 16)
@@ -32,7 +31,7 @@ def draw_field(axes: Axes, grid: xr.Dataset, name: str, scale: scales.Scale, vie
     covered = extent(grid)
     width_px, height_px = np.ceil(covered.size_km / view.size_km * axes.bbox.size).astype(int)
     cells = np.ix_(_under_pixels(grid.y.size, height_px), _under_pixels(grid.x.size, width_px))
-    on_hatching = np.add.outer(np.arange(height_px), np.arange(width_px)) % _HATCH_SPACING_PX == 0
+    on_hatching = scales.hatching(np.arange(height_px), np.arange(width_px))
     colours = scale.paint(grid[name].values[cells])
     rgba = scales.faded(colours, _evidence_km(grid, cells), on_hatching)
     (west, south), (east, north) = covered.south_west_km, covered.north_east_km

@@ -19,6 +19,7 @@ DRY_GAUGE = "#8a5a2b"
 # faded colour alone could be read as less rain.
 FADE_FROM_KM, FADE_TO_KM = 50, 100
 HATCH = "#59616a"
+_HATCH_SPACING_PX = 12
 _FADED = "#f1f0ed"
 _MOST_FADE = 0.55
 
@@ -37,6 +38,11 @@ class Scale:
         rgba = to_rgba_array(list(self.colours))[classes]
         rgba[np.isnan(values)] = 0
         return rgba
+
+
+def hatching(rows: NDArray[np.integer], columns: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Return, as [row][column], which pixels lie on the lines of the hatching."""
+    return np.add.outer(rows, columns) % _HATCH_SPACING_PX == 0
 
 
 def faded(rgba: Colours, nearest_gauge_km: ArrayLike, on_hatching: ArrayLike = False) -> Colours:
