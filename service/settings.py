@@ -117,6 +117,10 @@ class Settings(BaseSettings):
         return Limits(**{limit.name: getattr(self, limit.name) for limit in fields(Limits)})
 
     @property
+    def days_need_key(self) -> bool:
+        return bool(self.api_keys) and not self.public_days
+
+    @property
     def secrets(self) -> set[str]:
         """The texts that no log may hold."""
         values = [*dict(self).values(), *self.api_keys]

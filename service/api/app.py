@@ -15,6 +15,8 @@ from nordrain.fields import QUANTITY
 from nordrain.formats import FORMATS
 from service.api import access, examples, monitoring, problems, routes
 from service.api.cache import software_digest
+from service.api.days import routes as day_routes
+from service.api.days import tiles
 from service.api.lingering import LingeringMiddleware
 from service.api.observing import REQUEST_ID, ObservingMiddleware
 from service.api.openapi import add_problem_schema
@@ -25,13 +27,15 @@ from service.prediction import Tables, plan_grid
 from service.settings import Settings
 
 # Floats gain little from gzip, and a Nordic grid would wait half a second for it.
-NOT_GZIPPED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, FORMATS["netcdf"].media_type)
+NOT_GZIPPED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, FORMATS["netcdf"].media_type, "image/tiff")
+EXPOSED_HEADERS = ("Content-Disposition", "ETag", "Retry-After", REQUEST_ID, routes.CACHE_STATUS)
 
 DESCRIPTION = f"""Rain gauges in, calibrated rain maps out.
 
 {QUANTITY}
 
 Each POST takes JSON, a gauge file as the body, or an upload. Options go in the JSON or the query.
+The worker's daily maps are a plain GET, under `/v1/days` and `/v1/tiles`.
 """
 
 
@@ -49,6 +53,8 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
     app.state.resources = resources
     app.include_router(routes.router, dependencies=[Depends(access.limit_rate)])
     app.include_router(monitoring.router)
+    for router in (day_routes.router, tiles.router):
+        app.include_router(router, dependencies=[Depends(access.admit_reader)])
     app.add_api_route("/", _home, include_in_schema=False)
 
     # Innermost first, so that errors too carry the CORS headers and a request id.
@@ -59,8 +65,8 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
             CORSMiddleware,
             allow_origins=settings.cors_origins,
             allow_methods=["GET", "POST"],
-            allow_headers=["Authorization", "X-API-Key"],
-            expose_headers=["Content-Disposition", "Retry-After", REQUEST_ID, routes.CACHE_STATUS],
+            allow_headers=["Authorization", "If-None-Match", "X-API-Key"],
+            expose_headers=EXPOSED_HEADERS,
         )
     app.add_middleware(ObservingMiddleware, resources.metrics)
     app.add_middleware(LingeringMiddleware)

@@ -12,11 +12,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ingest.archive import ArchiveError, NoSuchDay
+from ingest.readings import ReadingsError
 from nordrain.errors import Fault, InvalidInput, TooLarge
 from service.api.lanes import Busy
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_S = 2
+UNREADABLE_RETRY_AFTER_S = 300
 # nginx's code for a client that hung up. Nobody is left to receive it.
 CLIENT_CLOSED_REQUEST = 499
 
@@ -74,6 +77,14 @@ async def _respond(request: Request, error: Exception) -> Response:
             return problem(413, str(error))
         case Busy():
             return problem(503, str(error), headers={"Retry-After": str(RETRY_AFTER_S)})
+        case NoSuchDay():
+            # The day may be stored at any moment, so no cache may keep this answer.
+            detail = f"{error} GET /v1/days lists what there is."
+            return problem(404, detail, headers={"Cache-Control": "no-store"})
+        case ArchiveError() | ReadingsError():
+            log.error("%s", error)  # it names a file, which is for the operator to know
+            detail = "A stored day cannot be read. The service's log says which, and why."
+            return problem(503, detail, headers={"Retry-After": str(UNREADABLE_RETRY_AFTER_S)})
         case HTTPException(status_code=404):
             return problem(404, "There is nothing at this path. /docs lists the calls.")
         case HTTPException(status_code=405, headers={"Allow": allowed}):

@@ -16,6 +16,7 @@ from service.api.uploads import Uploads
 from service.freshness import Freshness
 from service.models import Models
 from service.settings import Settings
+from service.stored_days import StoredDays
 
 CHORE_PERIOD_S = 1
 
@@ -32,9 +33,12 @@ class Resources:
         url, rate = settings.redis_url, settings.rate_limit
         self.redis = RedisLink(url, settings.redis_timeout_s) if url else None
         self.rate_limit = RateLimit(rate, self.redis) if rate else None
-        self.cache: MemoryCache | RedisCache | None = None
-        if settings.cache_lifetime_s:
-            self.cache = RedisCache(settings, self.redis) if self.redis else MemoryCache(settings)
+        self.days = StoredDays(settings)
+        # Answers from stored days stay in memory: a tile should not wait for a trip to Redis.
+        self.days_cache = MemoryCache(settings) if settings.cache_lifetime_s else None
+        self.cache: MemoryCache | RedisCache | None = self.days_cache
+        if self.cache and self.redis:
+            self.cache = RedisCache(settings, self.redis)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -43,8 +47,8 @@ class Resources:
         if self.redis:
             await asyncio.to_thread(self.redis.probe)
             chores.append(_repeat(self.redis.probe, CHORE_PERIOD_S))
-        if isinstance(self.cache, MemoryCache):
-            chores.append(_repeat(self.cache.forget_expired, CHORE_PERIOD_S))
+        if self.days_cache:
+            chores.append(_repeat(self.days_cache.forget_expired, CHORE_PERIOD_S))
         tasks = [asyncio.create_task(chore) for chore in chores]
         try:
             yield
