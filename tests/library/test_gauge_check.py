@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +9,6 @@ from scipy.spatial import KDTree
 
 from nordrain.errors import InvalidInput, TooLarge
 from nordrain.gauges import Gauges
-from nordrain.products.check import check_gauges
 from nordrain.products.check.faults import Fault, fault_odds
 from nordrain.products.check.folds import spread_folds
 from nordrain.products.check.twins import contradicting_mm
@@ -52,7 +54,7 @@ CHOICES = {"quantiles": [0.1, 0.9], "thresholds_mm": [5], "members": 2, "date": 
 
 @pytest.fixture(scope="module")
 def checked(downscaler, messy):
-    return check_gauges(downscaler, messy, **CHOICES)
+    return downscaler.check(messy, **CHOICES)
 
 
 def row(checked, name):
@@ -88,7 +90,7 @@ def test_only_the_faulty_are_suspect_and_they_mislead_no_prediction(checked):
 
 def test_a_fault_does_not_condemn_the_gauge_next_door(downscaler, rainy):
     next_door = rainy.loc[[44]].assign(lat=rainy.lat[44] + 0.003, precipitation_mm=0, id="blocked")
-    checked = check_gauges(downscaler, pd.concat([rainy, next_door]))
+    checked = downscaler.check(pd.concat([rainy, next_door]))
     assert checked.id[checked.verdict != "ok"].values.tolist() == ["blocked"]
 
 
@@ -111,14 +113,14 @@ def test_what_cannot_be_tested_is_not_ok(checked):
 
 def test_the_order_of_the_rows_changes_nothing(downscaler, messy, checked):
     order = np.random.default_rng(1).permutation(len(messy))
-    shuffled = check_gauges(downscaler, messy.iloc[order], **CHOICES)
+    shuffled = downscaler.check(messy.iloc[order], **CHOICES)
     xr.testing.assert_allclose(shuffled, checked.isel(observation=order), rtol=1e-3)
 
 
 def test_a_dry_day_is_ok_but_for_a_spike(downscaler, rainy):
     table = rainy.assign(precipitation_mm=0.0)
-    table.loc[[11, 18, 66], "precipitation_mm"] = 0.05, 0.2, 30
-    checked = check_gauges(downscaler, table, fields=["mean_mm"])
+    table.loc[[11, 18, 66], "precipitation_mm"] = 0.05, 0.8, 30
+    checked = downscaler.check(table, fields=["mean_mm"])
     assert checked.id[checked.verdict != "ok"].values.tolist() == ["g66"]
     assert "spike" in checked.reason[66].item()
     assert set(checked) == {"mean_mm", "nearest_gauge_km", "precipitation_mm", "verdict", "reason"}
@@ -136,7 +138,7 @@ def test_a_dry_day_is_ok_but_for_a_spike(downscaler, rainy):
 )
 def test_tiny_networks(downscaler, table_at, east_km, amounts_mm, verdicts):
     table = table_at(CORNER_KM + np.outer(east_km, (1, 0)), precipitation_mm=amounts_mm)
-    checked = check_gauges(downscaler, table)
+    checked = downscaler.check(table)
     assert checked.verdict.values.tolist() == verdicts
     assert np.isnan(checked.mean_mm).all() == (max(east_km) == 0)
 
@@ -145,8 +147,8 @@ def test_a_dropped_row_is_untestable_with_its_fault(downscaler, rainy):
     table = rainy[:6].assign(elevation_m=[1e9, 100, 100, 100, 100, 100])
     table.loc[1, "lat"] = 5
     with pytest.raises(InvalidInput, match="outside Europe"):
-        check_gauges(downscaler, table)
-    checked = check_gauges(downscaler, table, on_invalid="drop")
+        downscaler.check(table)
+    checked = downscaler.check(table, on_invalid="drop")
     assert checked.verdict.values.tolist() == ["untestable"] * 2 + ["ok"] * 4
     assert "not a height" in checked.reason[0].item()
     assert "outside Europe" in checked.reason[1].item()
@@ -157,7 +159,7 @@ def test_a_background_informs_the_predictions(downscaler, rainy):
     few = rainy[::33]
     gauges = Gauges.from_table(few)
     uneven, even = (
-        check_gauges(downscaler, gauges, background=rainy.assign(precipitation_mm=mm)).mean_mm
+        downscaler.check(gauges, background=rainy.assign(precipitation_mm=mm)).mean_mm
         for mm in (rainy.precipitation_mm.where(rainy.index.isin(few.index), 60), 20)
     )
     assert not np.allclose(uneven, even, rtol=0.01)
@@ -165,9 +167,9 @@ def test_a_background_informs_the_predictions(downscaler, rainy):
 
 def test_refusals(downscaler, rainy):
     with pytest.raises(InvalidInput, match="no usable gauge to check"):
-        check_gauges(downscaler, None, background=rainy)
+        downscaler.check(None, background=rainy)
     with pytest.raises(TooLarge, match="max_members"):
-        check_gauges(downscaler, rainy, members=10**6)
+        downscaler.check(rainy, members=10**6)
 
 
 def test_folds_part_nearest_neighbours():
@@ -204,3 +206,9 @@ def test_which_twin_is_believed(amounts_mm, doubt, contradicting):
     gauge = np.zeros(len(doubt), int)
     found = contradicting_mm(np.array(amounts_mm, float), gauge, np.array(doubt, float))
     np.testing.assert_array_equal(found, contradicting)
+
+
+def test_the_example_in_the_docs_runs():
+    page, names = (Path(__file__).parents[2] / "docs/check.md").read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert (names["checked"].verdict == "ok").mean() > 0.9

@@ -14,8 +14,8 @@ from nordrain.geography.projection import Floats
 PARAMETERS = ("wet_probability", "gamma_shape", "gamma_scale_mm")
 STEP_MM = 0.1
 """A reading stands for every amount that rounds to it."""
-LEAST_LOST_MM = 1.0
-"""Less than this is often lost by a sound gauge, so its loss is no sign of a fault."""
+LEAST_ERROR_MM = 1.0
+"""Sound gauges often gain or lose less than this, so it is no sign of a fault."""
 STRAY_SCALE_MM = 20.0
 """A reading that has nothing to do with the weather is of about this size, or far larger."""
 LEAST_CHANCE = 1e-30
@@ -43,10 +43,11 @@ def fault_odds(amount_mm: Floats, expected: xr.Dataset) -> Floats:
     span_mm = np.maximum([amount_mm - STEP_MM / 2, amount_mm + STEP_MM / 2], 0)
     stray_cdf = (span_mm / (span_mm + STRAY_SCALE_MM)) ** 2
     if_faulty = [
-        ~is_wet * chance(LEAST_LOST_MM, np.inf),
+        ~is_wet * chance(LEAST_ERROR_MM, np.inf),
         is_wet * chance(*np.maximum(span_mm / 10, STEP_MM)),
-        is_wet * chance(*np.maximum(span_mm * 10, LEAST_LOST_MM)),
+        is_wet * chance(*np.maximum(span_mm * 10, LEAST_ERROR_MM)),
         is_wet * (stray_cdf[1] - stray_cdf[0]),
     ]
     if_sound = np.where(is_wet, chance(*span_mm), 1 - wet)
-    return np.array(if_faulty) / np.maximum(if_sound, LEAST_CHANCE)
+    matters = np.abs(amount_mm - wet * shape * scale_mm) >= LEAST_ERROR_MM
+    return matters * np.array(if_faulty) / np.maximum(if_sound, LEAST_CHANCE)

@@ -15,7 +15,7 @@ from nordrain.products.check.faults import fault_odds
 from nordrain.products.check.held_out import HeldOut, Mask
 from nordrain.products.check.twins import contradicting_mm
 
-SUSPECT_ODDS = 20.0
+SUSPECT_ODDS = 25.0
 """About 1% of the readings of real days pass this. See benchmarks/gauge_check.py."""
 REACH_KM = 100
 MIN_NEIGHBOURS = 2

@@ -49,7 +49,7 @@ def _suspicion(findings: Findings, index: int, span_mm: list[float]) -> str:
     sentences = []
     if odds.sum() > SUSPECT_ODDS:
         stray = SPIKE if reading_mm > median_mm else TOO_LOW
-        sentences.append(FAULTS.get(Fault(odds.argmax()), stray))
+        sentences.append(FAULTS.get(Fault(int(odds.argmax())), stray))
     if not np.isnan(twin_mm):
         sentences.append(TWINS)
     sentences.append(ISOLATED if np.isnan(odds.sum()) else NEIGHBOURS)
