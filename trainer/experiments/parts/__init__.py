@@ -1,0 +1,1 @@
+"""What the papers' models are composed of, beyond the parts of the served model."""

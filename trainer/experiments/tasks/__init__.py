@@ -1,0 +1,1 @@
+"""The papers' tasks. Settings marked "ours" are those that a paper leaves out."""
