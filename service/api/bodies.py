@@ -1,25 +1,26 @@
-"""The three ways to send tables: JSON, a gauge file as the body, or an upload."""
+"""The three ways to send tables: JSON, a file as the body, or an upload."""
 
 import codecs
 import re
-import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any
 
-from python_multipart import FormParser
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import Field, File, parse_options_header
+from pydantic_core import from_json
+from python_multipart.multipart import parse_options_header
 
 from nordrain.errors import InvalidInput
-from service.api.schemas import GridBody, PointsBody, PointsQuery
-from service.choices import Choices, GridChoices, explained, invalid, read_text
-from service.prediction import Table, Tables
+from nordrain.gauges.workbooks import ZIP_START
+from nordrain.limits import Limits
+from service.api.calls import Call
+from service.api.multipart import read_upload
+from service.api.schemas import PointsQuery
+from service.choices import Choices, explained, invalid, read_text
+from service.prediction import GaugeFiles, Tables
 
-TABLE_NAMES = [table.name for table in fields(Tables)]
 _JSON_START = re.compile(rb"\s*(\[\s*)?\{")
-
-Chosen = TypeVar("Chosen", bound=Choices)
+# Keys at the top of SMHI's JSON and of Frost's.
+_DOWNLOAD_KEYS = {"parameter", "data"}
 
 
 @dataclass(frozen=True)
@@ -31,84 +32,65 @@ class Message:
     query: Sequence[tuple[str, str]]
 
 
-def parse_grid(message: Message) -> tuple[Tables, GridChoices]:
-    tables, choices = _parse(message, GridBody, GridChoices, read_text(GridChoices, message.query))
-    return Tables(**tables), choices
-
-
-def parse_points(message: Message) -> tuple[Tables, Choices]:
-    query = read_text(PointsQuery, message.query)
-    tables, choices = _parse(message, PointsBody, Choices, query)
-    if points := query.points():
-        if "points" in tables:
-            raise invalid("points", "are in both the body and the query. Give them once.")
-        tables["points"] = points
-    return Tables(**tables), choices
-
-
-def _parse(
-    message: Message, body_model: type[Choices], choices_model: type[Chosen], query: Choices
-) -> tuple[dict[str, Table], Chosen]:
-    """Return the body's tables, and the choices of the body and the query together."""
-    given = _read_body(message, body_model)
-    for name in query.model_fields_set:
-        if name in given:
+def parse(message: Message, call: Call, limits: Limits) -> tuple[Tables, Choices]:
+    """Return the tables and the choices of the body and the query together."""
+    query = read_text(call.query, message.query)
+    if not message.body and query.day is None:
+        raise InvalidInput("The body is empty. Send JSON or a gauge file, or name a stored day.")
+    given = _read_body(message, call, limits) if message.body else {}
+    asked = {name: getattr(query, name) for name in query.model_fields_set}
+    if isinstance(query, PointsQuery) and (points := query.points()):
+        asked["points"] = points
+    for name, value in asked.items():
+        if given.get(name) is not None:
             raise invalid(name, "is in both the body and the query. Give it once.")
-        given[name] = getattr(query, name)
-    tables = {name: given[name] for name in TABLE_NAMES if given.get(name) is not None}
-    chosen = {name: given[name] for name in choices_model.model_fields if name in given}
-    return tables, choices_model(**chosen)
+        given[name] = value
+    tables = {name: given.get(name) for name in call.tables}
+    chosen = {name: given[name] for name in call.choices.model_fields if name in given}
+    return Tables(**tables), call.choices(**chosen)
 
 
-def _read_body(message: Message, model: type[Choices]) -> dict:
-    if not message.body:
-        raise InvalidInput("The body is empty. Send JSON or a gauge file.")
-    media_type, parameters = parse_options_header(message.content_type)
+def _read_body(message: Message, call: Call, limits: Limits) -> dict[str, Any]:
+    body, (media_type, parameters) = message.body, parse_options_header(message.content_type)
     if media_type == b"multipart/form-data":
-        accepted = [name for name in TABLE_NAMES if name in model.model_fields]
-        return _read_upload(message.body, parameters.get(b"boundary"), accepted)
+        return read_upload(body, parameters.get(b"boundary"), call.tables)
     # curl labels both JSON and files as a form, unless it is told otherwise.
-    text = message.body.removeprefix(codecs.BOM_UTF8)
+    text = body.removeprefix(codecs.BOM_UTF8)
     if media_type.endswith(b"json") or _JSON_START.match(text):
-        with explained(model):
-            body = model.model_validate_json(text, strict=True)
-        return {name: getattr(body, name) for name in body.model_fields_set}
-    if b"\n" not in message.body and b"\r" not in message.body:
+        return _read_json(text, call, limits)
+    if b"\n" not in body and b"\r" not in body and not text.startswith((b"<", ZIP_START)):
         raise InvalidInput(
             "The body is one line, and not JSON. A gauge file needs a header and rows. "
             "With curl, send it by --data-binary @FILE: -d strips the line ends."
         )
-    return {"observations": message.body}
+    return {"observations": GaugeFiles([body])}
 
 
-def _read_upload(body: bytes, boundary: bytes | None, accepted: list[str]) -> dict[str, bytes]:
-    parts: dict[str, bytes] = {}
-    ends: list[bool] = []
+def _read_json(text: bytes, call: Call, limits: Limits) -> dict[str, Any]:
+    """Read a request, or a file that is itself JSON: polygons, or a provider's download."""
+    if call.places == "areas":
+        # Before parsing, which takes ten times the text's size. A triangle has six lists to its
+        # four vertices, and a feature a few more.
+        limits.admit_area_vertices((text.count(b"[") - 10 * limits.max_areas) * 4 // 6)
+    document = _json_object(text)
+    if document.keys().isdisjoint(call.body.model_fields):
+        if call.places == "areas" and "type" in document:
+            return {"areas": document}
+        if not _DOWNLOAD_KEYS.isdisjoint(document):
+            return {"observations": GaugeFiles([text])}
+    with explained(call.body):
+        request = call.body.model_validate(document, strict=True)
+    return {name: getattr(request, name) for name in request.model_fields_set}
 
-    def keep(part: Field | File) -> None:
-        name = (part.field_name or b"").decode(errors="replace")[:80]
-        name = "observations" if name == "file" else name
-        if name not in accepted:
-            cure = f"Name the parts {', '.join(accepted)}, and put options in the query."
-            raise invalid(name, f"is not a part that this call takes. {cure}")
-        if name in parts:
-            raise invalid(name, "is uploaded twice. Send one file of each kind.")
-        if isinstance(part, File):
-            part.file_object.seek(0)
-            parts[name] = part.file_object.read()
-        else:
-            parts[name] = part.value or b""
 
-    broken = InvalidInput("The upload is cut short, or is not multipart/form-data. Send it again.")
+def _json_object(text: bytes) -> dict[str, Any]:
     try:
-        # By default the parser spools large files to disk, where observations must never go.
-        config = {"MAX_MEMORY_FILE_SIZE": sys.maxsize}
-        parser = FormParser(
-            "multipart/form-data", keep, keep, lambda: ends.append(True), boundary, config=config
-        )
-        parser.write(body)
-    except FormParserError:
-        raise broken from None
-    if not ends:
-        raise broken
-    return parts
+        document = from_json(text)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            cure = "Rows are flat objects, and no polygon needs more than a dozen levels."
+            raise InvalidInput(f"The body's JSON is nested too deeply. {cure}") from None
+        raise InvalidInput(f"The body must be one JSON object, but is broken: {error}.") from None
+    if not isinstance(document, dict):
+        raise InvalidInput('The body must be one JSON object, such as {"observations": [...]}.')
+    return document

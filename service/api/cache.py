@@ -9,18 +9,30 @@ from typing import cast
 
 import numpy as np
 import orjson
+import shapely
 from cachetools import TTLCache
 from pydantic import BaseModel
 
 import nordrain
 from nordrain.downscaler import Downscaler
+from nordrain.options import Options
 from service import prediction
 from service.api.redis_link import RedisLink
 from service.prediction import Plan
 from service.settings import Settings
 
 ENTRY_OVERHEAD_BYTES = 500
-WRITING_LIBRARIES = ("torch", "numpy", "matplotlib", "netCDF4", "orjson", "pyproj")
+WRITING_LIBRARIES = (
+    "torch",
+    "numpy",
+    "matplotlib",
+    "netCDF4",
+    "orjson",
+    "pyproj",
+    "pyarrow",
+    "rasterio",
+    "shapely",
+)
 
 # The cache evicts for itself, since Redis's policies cannot tell an answer from a lock or a rate
 # counter: all three expire. The index scores each entry by the bytes written up to its end, so
@@ -44,7 +56,7 @@ redis.call('expire', index, lifetime)
 
 def answer_key(plan: Plan, downscaler: Downscaler) -> str:
     """A digest of all that `plan.run(downscaler)` depends on: every field of the plan counts."""
-    inputs = [software_digest(), downscaler.version, downscaler.device.type, plan]
+    inputs = [software_digest(), downscaler.version, downscaler.device.type, plan.target.kind, plan]
     return hashlib.sha256(orjson.dumps(inputs, _plain, orjson.OPT_SERIALIZE_NUMPY)).hexdigest()
 
 
@@ -52,15 +64,19 @@ def answer_key(plan: Plan, downscaler: Downscaler) -> str:
 def software_digest() -> str:
     """Tells apart the replicas of two releases, or two commits, that share one Redis."""
     digest = hashlib.sha256(" ".join(map(version, WRITING_LIBRARIES)).encode())
-    library = Path(nordrain.__file__).parent
-    for path in sorted([*library.rglob("*.py"), *library.rglob("*.npz")]):
-        digest.update(path.read_bytes())
-    digest.update(Path(prediction.__file__).read_bytes())
+    for folder in map(Path, (*nordrain.__path__, *prediction.__path__)):
+        for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.npz")]):
+            digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
-def _plain(value: np.ndarray | BaseModel) -> object:
-    return value.tolist() if isinstance(value, np.ndarray) else value.model_dump()
+def _plain(value: np.ndarray | shapely.Geometry | BaseModel | Options) -> object:
+    match value:
+        case np.ndarray():
+            return value.tolist()
+        case shapely.Geometry():
+            return hashlib.sha256(value.wkb).hexdigest()
+    return vars(value)
 
 
 def _size_bytes(content: bytes) -> int:

@@ -13,6 +13,25 @@ BACKGROUND = [
 ]
 POINTS = [{"id": "garden", "lat": 60.25, "lon": 24.8}]
 GAUGE_FILE = "id,lat,lon,precipitation_mm\na,60.18,24.94,3.2\nb,60.33,24.96,5.1\nc,60.24,24.05,0\n"
+AREAS = {
+    "type": "FeatureCollection",
+    "features": [
+        {
+            "type": "Feature",
+            "properties": {"name": "valley"},
+            "geometry": {
+                "type": "Polygon",
+                "coordinates": [[[24.7, 60.2], [25, 60.2], [24.9, 60.35], [24.7, 60.2]]],
+            },
+        }
+    ],
+}
+ONE_SLIPPED = [
+    {"id": id, "lat": 61 + index // 3 / 10, "lon": 25 + index % 3 / 5, "precipitation_mm": mm}
+    for index, (id, mm) in enumerate(
+        zip("abcdefghi", [8.1, 9.4, 7.7, 8.8, 92, 9.9, 7.2, 8.5, 10.3], strict=True)
+    )
+]
 
 POINTS_BODIES = {
     "A point's chance of rain, with quantiles": {
@@ -29,6 +48,11 @@ POINTS_BODIES = {
         "members": 5,
         "seed": 1,
     },
+    "Your gauges beside the public ones (needs the worker's stored days)": {
+        "day": "latest",
+        "observations": OBSERVATIONS,
+        "points": POINTS,
+    },
 }
 GRID_BODIES = {
     "A small box": {
@@ -41,5 +65,26 @@ GRID_BODIES = {
         "resolution_km": 10,
         "thresholds_mm": [10],
         "fields": ["exceedance"],
+    },
+}
+AREAS_BODIES = {
+    "A catchment's rain, with a 90% interval": {
+        "observations": OBSERVATIONS,
+        "areas": AREAS,
+        "quantiles": [0.05, 0.95],
+        "fields": ["mean_mm", "quantiles_mm"],
+    },
+    "The chance of over 10 mm anywhere inside": {
+        "observations": OBSERVATIONS,
+        "areas": AREAS,
+        "thresholds_mm": [10],
+        "fields": ["exceedance_anywhere"],
+    },
+}
+CHECK_BODIES = {
+    "Nine gauges, one with a slipped decimal point": {
+        "observations": ONE_SLIPPED,
+        "quantiles": [0.05, 0.95],
+        "fields": ["mean_mm", "quantiles_mm"],
     },
 }

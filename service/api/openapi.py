@@ -7,11 +7,13 @@ from pydantic import BaseModel
 
 from nordrain.formats import Format
 from service.api import examples, problems
-from service.api.bodies import TABLE_NAMES
+from service.api.calls import Call
 
 _FILE = {"type": "string", "format": "binary"}
+_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _PROBLEMS = {
     401: "The API key is missing or wrong.",
+    404: "The day that `day` names is not stored.",
     406: "No format on offer is acceptable.",
     408: "The body took too long to arrive.",
     413: "Past a limit. `detail` names the limit and a request that fits.",
@@ -22,25 +24,21 @@ _PROBLEMS = {
 }
 
 
-def describe(
-    *,
-    query: type[BaseModel],
-    body: type[BaseModel],
-    bodies: Mapping[str, object],
-    answer: type[BaseModel],
-    formats: Mapping[str, Format],
-) -> dict[str, Any]:
+def describe(call: Call) -> dict[str, Any]:
     """Return the arguments that document a route."""
-    files = {f.media_type: {"schema": _FILE} for f in formats.values() if f.name != "json"}
+    files = {f.media_type: {"schema": _FILE} for f in call.formats.values() if f.name != "json"}
     problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
         "responses": {
-            200: {"model": answer, "description": "The answer.", "content": files},
+            200: {"model": call.answer, "description": "The answer.", "content": files},
             **{code: {"description": text, "content": problem} for code, text in _PROBLEMS.items()},
         },
         "openapi_extra": {
-            "parameters": _parameters(query, formats),
-            "requestBody": {"required": True, "content": _contents(body, bodies)},
+            "parameters": _parameters(call.query, call.formats),
+            "requestBody": {
+                "description": "May be empty if the query names a stored `day`.",
+                "content": _contents(call),
+            },
         },
     }
 
@@ -67,17 +65,18 @@ def _parameters(query: type[BaseModel], formats: Mapping[str, Format]) -> list[d
     ]
 
 
-def _contents(body: type[BaseModel], bodies: Mapping[str, object]) -> dict[str, Any]:
-    parts = {name: _FILE for name in TABLE_NAMES if name in body.model_fields}
+def _contents(call: Call) -> dict[str, Any]:
+    parts = dict.fromkeys(call.tables, _FILE) | {"observations": {"type": "array", "items": _FILE}}
     contents: dict[str, Any] = {
         "application/json": {
-            "schema": body.model_json_schema(),
-            "examples": {summary: {"value": value} for summary, value in bodies.items()},
+            "schema": call.body.model_json_schema(),
+            "examples": {summary: {"value": value} for summary, value in call.examples.items()},
         },
-        "text/csv": {"schema": {"type": "string"}},
         "multipart/form-data": {"schema": {"type": "object", "properties": parts}},
     }
-    # A file alone is a whole request only where no points are needed.
-    if "points" not in parts:
-        contents["text/csv"]["examples"] = {"A gauge file": {"value": examples.GAUGE_FILE}}
-    return contents
+    if call.places == "areas":
+        return contents | {"application/geo+json": {"schema": {"type": "object"}}}
+    table: dict[str, Any] = {"schema": {"type": "string"}}
+    if call.places is None:  # only then is a gauge file alone a whole request
+        table["examples"] = {"A gauge file": {"value": examples.GAUGE_FILE}}
+    return contents | {"text/csv": table, _WORKBOOK: {"schema": _FILE}}

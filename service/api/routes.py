@@ -1,26 +1,21 @@
 """The calls. Each receives on the event loop, then plans and runs in a lane."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from fastapi import APIRouter, Request, Response
 
 from nordrain.downscaler import Downscaler
-from nordrain.formats import FORMATS, Format
-from service.api import bodies, examples, schemas
+from service.api import bodies, calls
 from service.api.cache import answer_key
 from service.api.negotiation import choose_format
 from service.api.openapi import describe
 from service.api.resources import resources_of
-from service.choices import Choices, GridChoices
-from service.prediction import POINT_FORMATS, Plan, Tables, plan_grid, plan_points
-from service.settings import Settings
+from service.prediction import Plan
 
 CACHE_STATUS = "X-Cache"
 
-router = APIRouter()
-Chosen = TypeVar("Chosen", bound=Choices)
+router = APIRouter(generate_unique_id_function=lambda route: route.name)
 
 
 @dataclass(frozen=True)
@@ -31,58 +26,44 @@ class Work:
     """Its place in the cache, if there is one."""
 
 
-@router.post(
-    "/v1/points",
-    summary="Rain at points",
-    operation_id="points",
-    **describe(
-        query=schemas.PointsQuery,
-        body=schemas.PointsBody,
-        bodies=examples.POINTS_BODIES,
-        answer=schemas.PointsAnswer,
-        formats=POINT_FORMATS,
-    ),
-)
+@router.post("/v1/points", summary="Rain at points", **describe(calls.POINTS))
 async def points(request: Request) -> Response:
     """The distribution of the day's amount at each point, in the order given."""
-    return await _answer(request, POINT_FORMATS, bodies.parse_points, plan_points)
+    return await _answer(request, calls.POINTS)
 
 
-@router.post(
-    "/v1/grid",
-    summary="A rain map",
-    operation_id="grid",
-    **describe(
-        query=GridChoices,
-        body=schemas.GridBody,
-        bodies=examples.GRID_BODIES,
-        answer=schemas.GridAnswer,
-        formats=FORMATS,
-    ),
-)
+@router.post("/v1/grid", summary="A rain map", **describe(calls.GRID))
 async def grid(request: Request) -> Response:
     """The distribution of the day's amount at the centre of each cell of a grid in EPSG:3035."""
-    return await _answer(request, FORMATS, bodies.parse_grid, plan_grid)
+    return await _answer(request, calls.GRID)
 
 
-async def _answer(
-    request: Request,
-    formats: Mapping[str, Format],
-    parse: Callable[[bodies.Message], tuple[Tables, Chosen]],
-    make_plan: Callable[[Tables, Chosen, Format, Settings], Plan],
-) -> Response:
+@router.post("/v1/areas", summary="Rain over areas", **describe(calls.AREAS))
+async def areas(request: Request) -> Response:
+    """The distribution of the day's mean amount over each polygon, in the order given."""
+    return await _answer(request, calls.AREAS)
+
+
+@router.post("/v1/check", summary="A check of the gauges", **describe(calls.CHECK))
+async def check(request: Request) -> Response:
+    """A verdict on each reading, from what the other gauges predict there."""
+    return await _answer(request, calls.CHECK)
+
+
+async def _answer(request: Request, call: calls.Call) -> Response:
     shared = resources_of(request)
-    format = choose_format(request, formats)
+    format = choose_format(request, call.formats)
 
     def prepare(message: bodies.Message) -> Work:
-        plan = make_plan(*parse(message), format, shared.settings)
+        tables, choices = bodies.parse(message, call, shared.settings.limits)
+        plan = call.plan(tables, choices, format, shared.settings)
         downscaler = shared.models.get(plan.choices.model)
         return Work(plan, downscaler, answer_key(plan, downscaler) if shared.cache else None)
 
     content, cache_status = await _recall_or_run(request, await _read(request, prepare))
     headers = {
         "Vary": "Accept",
-        "Content-Disposition": f"inline; filename=rain{format.suffixes[0]}",
+        "Content-Disposition": f"inline; filename={call.file_stem}{format.suffixes[0]}",
         CACHE_STATUS: cache_status,
     }
     return Response(content, headers=headers, media_type=format.media_type)
@@ -102,8 +83,7 @@ async def _recall_or_run(request: Request, work: Work) -> tuple[bytes, str]:
 
     async def run() -> bytes:
         lane = shared.lanes.for_answering(work.plan.effort)
-        answer = await lane.run(lambda: work.plan.run(work.downscaler), hang_up=request.receive)
-        return answer.content
+        return await lane.run(lambda: work.plan.run(work.downscaler), hang_up=request.receive)
 
     if shared.cache is None or work.key is None:
         return await run(), "off"

@@ -5,12 +5,13 @@ Request models check the envelope. The models of rows and answers only describe:
 """
 
 import datetime
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AllowInfNan, BaseModel, ConfigDict, Field, WithJsonSchema, create_model
 
-from nordrain.fields import FIELDS
-from service.choices import Choices, GridChoices, invalid
+from nordrain import fields
+from service.choices import AreaChoices, Choices, GridChoices, invalid
 from service.models import Source
 
 
@@ -42,7 +43,7 @@ def _rows(model: type[BaseModel]) -> WithJsonSchema:
 
 class _Context(BaseModel):
     observations: Annotated[list[Any], _rows(Observation)] | None = Field(
-        None, description="One day's gauge readings. Needed unless there is a `background`."
+        None, description="One day's readings. Needed unless there is a `day` or a `background`."
     )
     background: Annotated[list[Any], _rows(BackgroundPoint)] | None = Field(
         None, description="A weather model's amounts for the same day, at scattered points."
@@ -57,6 +58,19 @@ class PointsBody(Choices, _Context):
     points: Annotated[list[Any], _rows(Point)] | None = Field(
         None, description="Where to answer. Needed unless `lat` and `lon` are in the query."
     )
+
+
+_GEOJSON = WithJsonSchema({"type": ["object", "array"]})
+
+
+class AreasBody(AreaChoices, _Context):
+    areas: Annotated[dict[str, Any] | list[Any], _GEOJSON] | None = Field(
+        None, description="A GeoJSON FeatureCollection of polygons, or a feature, or a geometry."
+    )
+
+
+class CheckBody(Choices, _Context):
+    pass
 
 
 Column = list[Annotated[float, AllowInfNan()]]
@@ -78,14 +92,19 @@ class PointsQuery(Choices):
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _with_fields(name: str, base: type[BaseModel], layer: Any) -> type[BaseModel]:
+def _with_fields(
+    name: str,
+    base: type[BaseModel],
+    layer: Any,
+    offered: Mapping[str, fields.Field] = fields.FIELDS,
+) -> type[BaseModel]:
     """Add every field of an answer, given the type of one layer."""
     definitions: dict[str, Any] = {
         key: (
             list[layer] if field.layer else layer,
             Field(default_factory=list, description=f"{field.long_name} [{field.units}]."),
         )
-        for key, field in FIELDS.items()
+        for key, field in offered.items()
     }
     return create_model(name, __base__=base, **definitions)
 
@@ -111,9 +130,34 @@ class _GridFrame(_Answer):
     y: list[float] = Field(description="Cell centres in metres, north first.")
 
 
+class _Area(_Closed):
+    id: str | int | None = None
+    area_km2: float
+
+
+class _Verdict(_Closed):
+    """The fields are what the other gauges predict there."""
+
+    id: str | None = None
+    lat: float | None
+    lon: float | None
+    precipitation_mm: float | None = Field(description="The reading, unless it was left out.")
+    verdict: Literal["ok", "suspect", "untestable"]
+    reason: str = Field(description="In words. Empty if the reading is ok.")
+
+
+def _of_rows(name: str, key: str, row: Any) -> type[BaseModel]:
+    rows: dict[str, Any] = {key: (list[row], Field(description="In the order given."))}
+    return create_model(name, __base__=_Answer, **rows)
+
+
 GridAnswer = _with_fields("GridAnswer", _GridFrame, list[list[float | None]])
 PointAnswer = _with_fields("PointAnswer", Point, float | None)
-PointsAnswer = create_model("PointsAnswer", __base__=_Answer, points=list[PointAnswer])  # type: ignore[valid-type]
+PointsAnswer = _of_rows("PointsAnswer", "points", PointAnswer)
+AreaAnswer = _with_fields("AreaAnswer", _Area, float | None, fields.AREA_FIELDS)
+AreasAnswer = _of_rows("AreasAnswer", "areas", AreaAnswer)
+GaugeVerdict = _with_fields("GaugeVerdict", _Verdict, float | None)
+CheckAnswer = _of_rows("CheckAnswer", "observations", GaugeVerdict)
 
 
 class Health(BaseModel):

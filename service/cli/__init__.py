@@ -9,16 +9,30 @@ from typing import Annotated
 
 import typer
 
-from service.cli import data, evaluate, models, predict, serve, status, train
+from service.cli import (
+    check,
+    data,
+    evaluate,
+    experiment,
+    hindcast,
+    models,
+    predict,
+    serve,
+    status,
+    train,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(status.status)
 app.command()(predict.predict)
+app.command()(check.check)
+app.command()(hindcast.hindcast)
 app.command()(predict.example)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(experiment.experiment)
 app.add_typer(data.ingest, name="ingest")
 app.add_typer(data.export, name="export")
 app.add_typer(models.app, name="models")

@@ -3,11 +3,18 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from nordrain.errors import InvalidInput, NordrainError
 from nordrain.files import write_atomically
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from service.prediction import Plan
+    from service.settings import Settings
 
 
 def option(metavar: str, help: str) -> typer.models.OptionInfo:
@@ -31,6 +38,16 @@ def check_output(path: Path, suffixes: Collection[str], inputs: Iterable[Path | 
         raise InvalidInput(f"The folder {path.parent} does not exist. Make it first.")
     if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
         raise InvalidInput(f"{path} is also an input, which would be lost. Choose another name.")
+
+
+def run_plan(plan: "Plan", settings: "Settings") -> "xr.Dataset":
+    """Return the answer, and print its warnings."""
+    from service.models import Models  # only now, so that bad input fails before torch loads
+
+    answer = plan.predict(Models.load(settings).get(plan.choices.model))
+    for warning in answer.attrs["warnings"]:
+        typer.echo(f"Warning: {warning}", err=True)
+    return answer
 
 
 def write_output(path: Path, content: bytes) -> None:

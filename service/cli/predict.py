@@ -1,16 +1,17 @@
 """`nordrain predict`, and a file to try it on."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from nordrain.assets import EXAMPLE_GAUGES
 from nordrain.errors import InvalidInput
 from nordrain.formats import FORMATS
-from service.cli.common import check_output, errors_as_messages, option, write_output
+from service.cli import options
+from service.cli.common import check_output, errors_as_messages, option, run_plan, write_output
 
-SUFFIXES = {suffix: format for format in FORMATS.values() for suffix in format.suffixes}
+SUFFIXES = options.by_suffix(FORMATS)
 
 
 def predict(
@@ -19,56 +20,63 @@ def predict(
         Path,
         typer.Option("--output", "-o", metavar="FILE", help=f"Ends in {', '.join(SUFFIXES)}."),
     ],
-    gauges: Annotated[
-        Path | None, typer.Argument(help="A day's readings: lat, lon, precipitation_mm.")
-    ] = None,
+    gauges: options.GaugePaths = None,
+    stations: options.Stations = None,
+    day: options.Day = None,
+    background: options.Background = None,
     points: Annotated[Path | None, option("FILE", "Answer at these places, not on a grid.")] = None,
-    background: Annotated[Path | None, option("FILE", "A weather model's CSV or NetCDF.")] = None,
+    areas: Annotated[
+        Path | None, option("FILE", "Answer over these GeoJSON polygons, from 100 members.")
+    ] = None,
+    id_property: Annotated[str | None, option("NAME", "The property that names an area.")] = None,
     bbox: Annotated[
         str | None, option("W,S,E,N", "In degrees, or 'nordic'. By default, near the gauges.")
     ] = None,
-    resolution_km: Annotated[str | None, option("KM", "Cell size: 1, or what JSON needs.")] = None,
+    resolution_km: Annotated[str | None, option("KM", "Cell size: 1, or what text needs.")] = None,
     mask: Annotated[
         bool | None, typer.Option(help="Leave out the open sea.", show_default="mask")
     ] = None,
-    date: Annotated[str | None, option("YYYY-MM-DD", "The day, by its end at 06 UTC.")] = None,
-    quantiles: Annotated[list[str] | None, option("LIST", "Such as 0.05,0.5,0.95.")] = None,
-    thresholds_mm: Annotated[list[str] | None, option("LIST", "Such as 1,10.")] = None,
-    members: Annotated[str | None, option("N", "How many plausible rain fields.")] = None,
-    seed: Annotated[str | None, option("N", "The same seed gives the same members.")] = None,
-    fields: Annotated[list[str] | None, option("LIST", "What to write. By default, all.")] = None,
-    on_invalid: Annotated[str | None, option("raise|drop", "What a bad row does.")] = None,
-    model: Annotated[str | None, option("VERSION", "By default, the current one.")] = None,
+    date: options.Date = None,
+    quantiles: options.Quantiles = None,
+    thresholds_mm: options.Thresholds = None,
+    members: options.Members = None,
+    seed: options.Seed = None,
+    fields: options.Fields = None,
+    on_invalid: options.OnInvalid = None,
+    model: options.Model = None,
 ) -> None:
-    """Turn a gauge file into a map, or into values at points."""
-    from service.choices import Choices, GridChoices, read_text
-    from service.prediction import Tables, plan_grid, plan_points
+    """Turn gauge readings into a map, values at points, or rain over areas."""
+    from service.choices import AreaChoices, Choices, GridChoices, read_text
+    from service.prediction import GaugeFiles, Tables, plan_areas, plan_grid, plan_points
     from service.settings import load_settings
 
-    # The options have the names that they have in a query, and are read by the same code.
-    pairs = [
-        (name, str(text))
-        for name in GridChoices.model_fields
-        if (given := context.params[name]) is not None
-        for text in (given if isinstance(given, list | tuple) else [given])
-    ]
+    calls: dict[str, tuple[type[Choices], Any]] = {
+        "grids": (GridChoices, plan_grid),
+        "--points": (Choices, plan_points),
+        "--areas": (AreaChoices, plan_areas),
+    }
     with errors_as_messages():
-        settings = load_settings()
-        check_output(output, SUFFIXES, [gauges, background, points, settings.terrain_path])
-        format = SUFFIXES[output.suffix.lower()]
-        tables = Tables(gauges, background, points)
-        if points is None:
-            plan = plan_grid(tables, read_text(GridChoices, pairs), format, settings)
-        elif of_grids := [name for name, _ in pairs if name not in Choices.model_fields]:
-            raise InvalidInput(f"{of_grids[0]} is for grids. Leave out either it or --points.")
-        else:
-            plan = plan_points(tables, read_text(Choices, pairs), format, settings)
-        from service.models import Models  # after planning, so that bad input fails at once
+        if points and areas:
+            raise InvalidInput(
+                "--points and --areas give different answers. Ask for one at a time."
+            )
+        asked = "--points" if points else "--areas" if areas else "grids"
+        choices, make_plan = calls[asked]
+        for other, (its_choices, _) in calls.items():
+            foreign = (
+                name for name in its_choices.model_fields if name not in choices.model_fields
+            )
+            for name, _ in options.as_query(context.params, foreign):
+                raise InvalidInput(f"--{name.replace('_', '-')} is for {other}, not {asked}.")
 
-        answer = plan.run(Models.load(settings).get(plan.choices.model))
-        write_output(output, answer.content)
-    for warning in answer.warnings:
-        typer.echo(f"Warning: {warning}", err=True)
+        settings = load_settings()
+        inputs = [*(gauges or ()), stations, background, points, areas, settings.terrain_path]
+        check_output(output, SUFFIXES, inputs)
+        format = SUFFIXES[output.suffix.lower()]
+        tables = Tables(GaugeFiles(gauges) if gauges else None, stations, background, points, areas)
+        chosen = read_text(choices, options.as_query(context.params, choices.model_fields))
+        answer = run_plan(make_plan(tables, chosen, format, settings), settings)
+        write_output(output, format.write(answer))
 
 
 def example() -> None:

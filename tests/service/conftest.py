@@ -9,10 +9,11 @@ import pytest
 import uvicorn
 
 from nordrain import Downscaler
+from service.api import examples
 from service.api.app import create_app
 from service.models import Models
 from service.settings import Settings
-from standins import processes
+from standins import processes, stored_days
 from standins.processes import PATIENCE_S
 
 
@@ -54,6 +55,14 @@ def client(shipped_model, _no_settings_from_outside):
         yield client
 
 
+@pytest.fixture(scope="session")
+def client_with_days(shipped_model, tmp_path_factory, _no_settings_from_outside):
+    """A client of a server whose worker has stored `standins.stored_days`. Change none of them."""
+    data_dir = stored_days.filled(tmp_path_factory.mktemp("days"), shipped_model)
+    with _serving(shipped_model, data_dir=data_dir) as client:
+        yield client
+
+
 @pytest.fixture
 def start_server(shipped_model):
     """Start a server with other settings, or another model, and return a client of it."""
@@ -89,6 +98,32 @@ def observations():
 def gauge_file():
     """The same gauges as `observations`."""
     return b"id,lat,lon,precipitation_mm\na,61.0,25.0,3.2\nb,61.2,25.3,0\nc,60.9,25.5,7.5\n"
+
+
+@pytest.fixture
+def catchments():
+    """Two small polygons among `observations`."""
+    rings = {
+        "=1+1": [[25.0, 61.0], [25.1, 61.0], [25.1, 61.05], [25.0, 61.0]],
+        7: [[25.4, 60.9], [25.5, 60.9], [25.5, 60.95], [25.4, 60.95], [25.4, 60.9]],
+    }
+    features = [
+        {
+            "type": "Feature",
+            "id": id,
+            "properties": {"code": f"c{index}"},
+            "geometry": {"type": "Polygon", "coordinates": [ring]},
+        }
+        for index, (id, ring) in enumerate(rings.items())
+    ]
+    return {"type": "FeatureCollection", "features": features}
+
+
+@pytest.fixture
+def network():
+    """A file of nine gauges. The one in the middle has lost its decimal point."""
+    rows = (",".join(map(str, row.values())) for row in examples.ONE_SLIPPED)
+    return "\n".join(["id,lat,lon,precipitation_mm", *rows, ""]).encode()
 
 
 @pytest.fixture

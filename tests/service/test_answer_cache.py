@@ -1,6 +1,7 @@
 """The cache, in the process and in Redis."""
 
 import asyncio
+import copy
 import os
 
 import pytest
@@ -81,6 +82,20 @@ def test_whatever_changes_the_answer_misses(start_server, observations):
         ("/v1/grid", {"resolution_km": 20} | change)
         for change in ({}, {"resolution_km": 21}, {"mask": False}, {"bbox": [24, 60, 25, 61]})
     ]
+    for expected in ("miss", "hit"):
+        for path, body in calls:
+            reply = client.post(path, json={"observations": observations} | body)
+            assert reply.headers["x-cache"] == expected, (path, body)
+
+
+def test_areas_and_checks_have_keys_of_their_own(start_server, observations, catchments):
+    client = start_server(cache_lifetime_s=600)
+    moved = copy.deepcopy(catchments)
+    moved["features"][0]["geometry"]["coordinates"][0][1][0] += 1e-6
+    changes = [{}, {"areas": moved}, {"id_property": "code"}]
+    calls = [("/v1/areas", {"areas": catchments, "members": 1} | change) for change in changes]
+    # A check answers row by row, so here the order counts.
+    calls += [("/v1/check", {"observations": observations[::step]}) for step in (1, -1)]
     for expected in ("miss", "hit"):
         for path, body in calls:
             reply = client.post(path, json={"observations": observations} | body)

@@ -67,6 +67,51 @@ def test_a_grid_is_the_same_as_over_http(run, client, gauge_file):
     assert Path("rain.json").read_bytes() == reply.content
 
 
+@pytest.mark.parametrize("format", ["geojson", "csv"])
+def test_areas_are_the_same_as_over_http(run, client, gauge_file, catchments, format):
+    Path("areas.geojson").write_text(json.dumps(catchments))
+    run(f"predict gauges.csv --areas areas.geojson --id-property code --members 3 -o rain.{format}")
+    files = {"observations": gauge_file, "areas": json.dumps(catchments)}
+    reply = client.post(f"/v1/areas?id_property=code&members=3&f={format}", files=files)
+    assert Path(f"rain.{format}").read_bytes() == reply.content
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("tif", b"II*"), ("covjson", b'{"type":"Coverage"'), ("csv", b"\xef")]
+)
+def test_the_suffix_picks_the_format(run, suffix, start):
+    assert run(f"predict gauges.csv -o rain.{suffix} --resolution-km 20").exit_code == 0
+    assert Path(f"rain.{suffix}").read_bytes().startswith(start)
+
+
+def test_check_lists_the_suspects_and_writes_every_row(run, client, network):
+    network = network.replace(b"\ne,", b"\ne\x1b[2J,")
+    Path("gauges.csv").write_bytes(network)
+    result = run("check gauges.csv --date 2025-12-03 -o check.csv")
+    assert result.exit_code == 0
+    headline, suspect, credits = result.stdout.split("\n\n")
+    assert headline.endswith("2025-12-03T06:00:00Z: 1 suspect, 0 untestable, 8 ok.")
+    assert suspect.startswith("'e\\x1b[2J' at lat 61.1, lon 25.2\n") and "reads 92 mm" in suspect
+    assert credits.startswith("Model ")
+    reply = client.post("/v1/check?date=2025-12-03&f=csv", content=network)
+    assert Path("check.csv").read_bytes() == reply.content
+
+
+def test_several_files_with_stations_and_a_stored_day(run, client_with_days, configure):
+    configure(data_dir=client_with_days.resources.settings.data_dir)
+    files = {"unplaced.csv": "id,rr\nhome,4\n", "gauges.csv": Path("gauges.csv").read_text()}
+    Path("unplaced.csv").write_text(files["unplaced.csv"])
+    run(
+        "predict unplaced.csv gauges.csv --stations points.csv --day latest "
+        "--points points.csv -o rain.json"
+    )
+    parts = [("observations", file) for file in files.items()]
+    parts += [(name, Path("points.csv").read_bytes()) for name in ("stations", "points")]
+    reply = client_with_days.post("/v1/points?day=latest", files=parts)
+    assert Path("rain.json").read_bytes() == reply.content
+    assert reply.json()["points"][0]["nearest_gauge_km"] == pytest.approx(0, abs=0.01)
+
+
 def test_points_from_a_background_alone(run):
     assert run("predict --background gauges.csv --points points.csv -o rain.json").exit_code == 0
     (point,) = json.loads(Path("rain.json").read_text())["points"]
@@ -93,6 +138,19 @@ def test_warnings_go_to_stderr(run, gauge_file):
         ("predict gauges.csv -o rain.json --bbox nordic --resolution-km 1", "resolution_km=2"),
         ("predict gauges.csv -o rain.png --points points.csv", "grids only"),
         ("predict gauges.csv -o rain.nc --points points.csv --no-mask", "for grids"),
+        ("predict gauges.csv -o rain.nc --points points.csv --areas x", "one at a time"),
+        ("predict gauges.csv -o rain.nc --id-property name", "--id-property is for --areas"),
+        ("predict gauges.csv -o rain.nc --areas points.csv", "not JSON"),
+        ("predict gauges.csv -o rain.nc --areas absent.geojson", "absent.geojson"),
+        ("predict gauges.csv points.csv -o rain.nc", "points.csv: "),
+        ("predict gauges.csv points.csv -o points.csv", "also an input"),
+        ("predict --day latest -o rain.nc", "nordrain worker"),
+        ("predict --day yesterday -o rain.nc", "YYYY-MM-DD"),
+        ("check", "missing"),
+        ("check gauges.csv -o check.png", ".geojson"),
+        ("check gauges.csv -o gauges.csv", "also an input"),
+        ("check --background gauges.csv", "no usable gauge to check"),
+        ("check --background gauges.csv --stations points.csv", "only places readings"),
         ("serve --port 70000", "--port"),
         ("serve --host 0.0.0.0", "NORDRAIN_API_KEYS"),
         ("predict gauges.csv -o rain.nc --model absent", "models list"),

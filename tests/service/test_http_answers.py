@@ -101,9 +101,16 @@ def test_probes_and_home(client, shipped_model):
 
 
 @pytest.mark.parametrize(
-    ("path", "model"), [("/v1/points", schemas.PointsAnswer), ("/v1/grid", schemas.GridAnswer)]
+    ("path", "model"),
+    [
+        ("/v1/points", schemas.PointsAnswer),
+        ("/v1/grid", schemas.GridAnswer),
+        ("/v1/areas", schemas.AreasAnswer),
+        ("/v1/check", schemas.CheckAnswer),
+    ],
 )
-def test_every_example_runs_and_fits_the_schema(client, path, model):
+def test_every_example_runs_and_fits_the_schema(client_with_days, path, model):
+    client = client_with_days
     operation = client.get("/openapi.json").json()["paths"][path]["post"]
     examples = [
         (media_type, example["value"])

@@ -34,7 +34,7 @@ def test_the_defaults_admit_50000_gauges(ask):
 def test_the_defaults_admit_the_nordic_grid_as_netcdf(observations):
     choices = GridChoices(bbox="nordic", quantiles=[0.1, 0.5, 0.9], thresholds_mm=[1, 10])
     plan = plan_grid(Tables(observations), choices, FORMATS["netcdf"], Settings())
-    assert plan.places.shape == (2020, 1550)
+    assert plan.target.grid.shape == (2020, 1550)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_json_needs_no_label(ask, client, start):
         ({"fields": []}, "fields", "empty"),
         ({"on_invalid": "ignore"}, "on_invalid", "drop"),
         ({"observations": None}, "observations", "missing"),
-        ({"observations": "gauges.csv"}, "observations", "array"),
+        ({"observations": "gauges.csv"}, "observations", "list"),
         ({"observations": [{"lat": 61, "lon": 25, "rain": 1}]}, "rain", "precipitation_mm"),
         ({"points": None}, "points", "missing"),
         ({"points": [{"lat": 61}]}, "lon", "points[0]"),
@@ -129,7 +129,7 @@ def test_broken_json(client, problem_of, body):
     assert "JSON" in problem_of(client.post("/v1/grid", content=body, headers=JSON), 422)["detail"]
 
 
-@pytest.mark.parametrize("name", ["points", "quantiles", "observations"])
+@pytest.mark.parametrize("name", ["points", "quantiles", "areas"])
 def test_upload_parts_that_would_be_ignored(client, problem_of, gauge_file, name):
     reply = client.post("/v1/grid", files={"file": gauge_file, name: gauge_file})
     assert problem_of(reply, 422)["errors"][0]["field"] == name
