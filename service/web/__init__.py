@@ -1,0 +1,1 @@
+"""The pages: the map at `/`, and the API's manual at `/docs`."""
