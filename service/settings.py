@@ -87,6 +87,7 @@ class Settings(BaseSettings):
     retrain_every_days: Days | None = None
     retrain_config: str = "archive"
     retrain_minutes: Annotated[float, Field(gt=0, le=100_000)] | None = None
+    hindcast_lifetime_s: Annotated[int, Field(ge=1, le=30 * 86_400)] = 86_400
 
     max_gauges: PositiveInt = Limits.max_gauges
     max_points: PositiveInt = Limits.max_points
@@ -98,6 +99,10 @@ class Settings(BaseSettings):
     max_area_vertices: PositiveInt = Limits.max_area_vertices
     max_area_values: PositiveInt = Limits.max_area_values
     max_series_days: Days = 366
+    max_hindcasts: PositiveInt = 8
+    max_hindcast_days: Days = 15_000
+    max_hindcast_rows: PositiveInt = 20_000_000
+    max_hindcast_values: PositiveInt = 2_500_000_000
     max_json_values: PositiveInt = 10_000_000
     default_json_cells: PositiveInt = 250_000
     max_body_bytes: PositiveInt = 40_000_000

@@ -13,7 +13,7 @@ from nordrain.downscaler import Downscaler
 from nordrain.errors import TooLarge
 from nordrain.fields import QUANTITY
 from nordrain.formats import FORMATS
-from service.api import access, examples, monitoring, problems, routes
+from service.api import access, examples, hindcasts, monitoring, problems, routes
 from service.api.cache import software_digest
 from service.api.days import routes as day_routes
 from service.api.days import tiles
@@ -22,13 +22,26 @@ from service.api.observing import REQUEST_ID, ObservingMiddleware
 from service.api.openapi import add_problem_schema
 from service.api.resources import Resources
 from service.choices import GridChoices
+from service.hindcasts.formats import DOWNLOADS
 from service.models import Models
 from service.prediction import Tables, plan_grid
 from service.settings import Settings
 
 # Floats gain little from gzip, and a Nordic grid would wait half a second for it.
-NOT_GZIPPED = (*DEFAULT_EXCLUDED_CONTENT_TYPES, FORMATS["netcdf"].media_type, "image/tiff")
-EXPOSED_HEADERS = ("Content-Disposition", "ETag", "Retry-After", REQUEST_ID, routes.CACHE_STATUS)
+NOT_GZIPPED = (
+    *DEFAULT_EXCLUDED_CONTENT_TYPES,
+    FORMATS["netcdf"].media_type,
+    DOWNLOADS["parquet"].media_type,
+    "image/tiff",
+)
+EXPOSED_HEADERS = (
+    "Content-Disposition",
+    "ETag",
+    "Location",
+    "Retry-After",
+    REQUEST_ID,
+    routes.CACHE_STATUS,
+)
 
 DESCRIPTION = f"""Rain gauges in, calibrated rain maps out.
 
@@ -36,6 +49,7 @@ DESCRIPTION = f"""Rain gauges in, calibrated rain maps out.
 
 Each POST takes JSON, a gauge file as the body, or an upload. Options go in the JSON or the query.
 The worker's daily maps are a plain GET, under `/v1/days` and `/v1/tiles`.
+Many days at once are a job, under `/v1/hindcasts`.
 """
 
 
@@ -51,7 +65,8 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
         telemetry={"logs": False},
     )
     app.state.resources = resources
-    app.include_router(routes.router, dependencies=[Depends(access.limit_rate)])
+    for router in (routes.router, hindcasts.router):
+        app.include_router(router, dependencies=[Depends(access.limit_rate)])
     app.include_router(monitoring.router)
     for router in (day_routes.router, tiles.router):
         app.include_router(router, dependencies=[Depends(access.admit_reader)])
@@ -64,7 +79,7 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=settings.cors_origins,
-            allow_methods=["GET", "POST"],
+            allow_methods=["DELETE", "GET", "POST"],
             allow_headers=["Authorization", "If-None-Match", "X-API-Key"],
             expose_headers=EXPOSED_HEADERS,
         )

@@ -5,16 +5,17 @@ from service.models import Models
 from service.settings import PREFIX, Settings
 from service.worker.analysis import Analysis
 from service.worker.gauges import GaugeFetch
+from service.worker.hindcasts import Hindcasts
 from service.worker.ngcd import NgcdUpdate
 from service.worker.retraining import Retraining
 from service.worker.schedule import Job
 
-JOB_NAMES = (GaugeFetch.name, Analysis.name, NgcdUpdate.name, Retraining.name)
+JOB_NAMES = (GaugeFetch.name, Analysis.name, NgcdUpdate.name, Retraining.name, Hindcasts.name)
 
 
 def choose_jobs(settings: Settings, models: Models) -> list[Job]:
     """Raises a NordrainError for a setting that no job could work with."""
-    jobs: list[Job] = [Analysis(settings, models)]
+    jobs: list[Job] = [Analysis(settings, models), Hindcasts(settings)]
     if sources.has_feeds(settings):
         jobs.append(GaugeFetch(settings))
     if access := sources.cds_access(settings):

@@ -12,6 +12,7 @@ from redis import RedisError
 
 from nordrain.errors import NordrainError
 from service.freshness import utc_now
+from service.hindcasts.jobs import JobStore
 from service.locks import REDIS_TIMEOUT_S
 from service.models import Models
 from service.redis_client import connect
@@ -33,6 +34,7 @@ class Worker:
         self._runner = Runner(settings, choose_jobs(settings, self._models))
         self._records, self._off = Records(settings.data_dir), switched_off(settings)
         self._records.write(HEARTBEAT, Heartbeat(at=utc_now(), off=self._off))
+        self._hindcasts = JobStore(settings)
         self._huey = _open_queue(settings, self._records)
         self._enqueue = self._huey.task(name="perform")(self._perform)
         self._next_look_s = 0.0
@@ -87,6 +89,7 @@ class Worker:
     def _enqueue_due_jobs(self) -> str | None:
         """Return what stood in the way, if anything."""
         try:
+            self._hindcasts.sweep()
             self._models.refresh()
             queued = {task.args[0] for task in self._huey.pending()}
             for name in self._runner.due():

@@ -1,0 +1,85 @@
+"""What the hindcast calls take and answer, for OpenAPI."""
+
+import datetime as dt
+from typing import Any
+
+from fastapi import Response
+from pydantic import BaseModel, Field
+
+from nordrain.hindcast.run import Stage
+from service.api import problems
+from service.hindcasts.choices import HindcastChoices
+from service.hindcasts.formats import DOWNLOADS
+from service.hindcasts.jobs import Phase
+
+
+class JobStatus(BaseModel):
+    id: str = Field(description="A secret: with the key, if there are keys, it opens the job.")
+    state: Phase
+    model: str = Field(description="The one version that every day uses.")
+    stage: Stage | None = Field(None, description="Each stage passes over all the days.")
+    days_done: int | None = None
+    days: int | None = None
+    created_at: dt.datetime
+    expires_at: dt.datetime = Field(description="When all is deleted. Progress puts it off.")
+    result: str | None = Field(None, description="The result's path, once the job is done.")
+    missing_days: int | None = None
+    dropped_rows: int | None = Field(None, description="The result's `warnings` lists them.")
+    warnings: list[str] = Field(description="What holds for no one day.")
+    error: str | None = Field(None, description="Why the job failed, and the cure.")
+
+
+def _problems(texts: dict[int, str]) -> dict[int, Any]:
+    content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    texts = {401: "The API key is missing or wrong.", 422: "A bad value."} | texts
+    return {code: {"description": text, "content": content} for code, text in texts.items()}
+
+
+_FILE = {"type": "string", "format": "binary"}
+_PARTS = {"observations": {"type": "array", "items": _FILE}, "stations": _FILE, "areas": _FILE}
+_FORMAT = {"type": "string", "enum": list(DOWNLOADS), "description": "By default, netcdf."}
+_GONE = {404: "The job has expired, was cancelled, or is another key's."}
+
+ON_SUBMIT: dict[str, Any] = {
+    "responses": {
+        202: {"model": JobStatus, "description": "The job is queued. `Location` is its path."},
+        **_problems(
+            {
+                413: "Past a limit.",
+                429: "The caller holds too many jobs, or is past the rate limit.",
+                503: "No worker is running, or the service is full.",
+            }
+        ),
+    },
+    "openapi_extra": {
+        "parameters": [
+            {
+                "name": name,
+                "in": "query",
+                "explode": False,
+                "description": schema["description"],
+                "schema": {k: schema[k] for k in schema if k not in ("default", "description")},
+            }
+            for name, schema in (
+                {"f": _FORMAT} | HindcastChoices.model_json_schema()["properties"]
+            ).items()
+        ],
+        "requestBody": {
+            "description": "A long table, or an upload. May be left out with `archive`.",
+            "content": {
+                "multipart/form-data": {"schema": {"type": "object", "properties": _PARTS}},
+                "text/csv": {"schema": {"type": "string"}},
+                DOWNLOADS["parquet"].media_type: {"schema": _FILE},
+            },
+        },
+    },
+}
+ON_A_JOB: dict[str, Any] = {"responses": {200: {"model": JobStatus}, **_problems(_GONE)}}
+ON_RESULT: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {
+        200: {"content": {each.media_type: {"schema": _FILE} for each in DOWNLOADS.values()}},
+        **_problems(_GONE | {409: "The job is not done, or has failed."}),
+    },
+}
+ON_CANCEL: dict[str, Any] = {"responses": _problems(_GONE)}

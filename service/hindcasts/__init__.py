@@ -1,0 +1,1 @@
+"""Hindcasts for the command line, HTTP and the worker: the choices, the plan and the jobs."""
