@@ -82,6 +82,11 @@ class Limits:
                 "far finer than the 1 km cells, or split them over several calls."
             )
 
+    def admit_area_brackets(self, count: int) -> None:
+        """Judge GeoJSON by its opening brackets, since parsing takes ten times the text's size."""
+        # A triangle has six brackets to its four vertices, and a feature a few more.
+        self.admit_area_vertices((count - 10 * self.max_areas) * 4 // 6)
+
     def admit_area_cells(self, count: int, members: int) -> None:
         counted = max(members, MIN_AREA_MEMBERS)
         if count * counted > self.max_area_values:

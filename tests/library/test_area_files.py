@@ -105,6 +105,16 @@ def test_a_ring_may_touch_or_cross_itself(ring_km, area_km2):
     assert len(np.unique(areas.cover.cells)) >= area_km2
 
 
+@pytest.mark.parametrize("width_degrees", [1e-12, 1e-9, 1e-6])
+def test_a_sliver_left_by_clipping_has_no_weight(width_degrees):
+    # Its sides do not cross in degrees, but they do once they are projected.
+    sliver = [[10.12, 60], [10.3, 60 + width_degrees / 2], [10.04, 60 + width_degrees]]
+    cover = read(polygon([*RING[:2], *sliver, *RING[2:]])).cover
+    shares = np.sort(cover.shares)[::-1]
+    clean = np.sort(read(polygon(RING)).cover.shares)[::-1]
+    np.testing.assert_allclose(shares[: len(clean)], clean, atol=1e-3)
+
+
 def test_a_long_edge_follows_its_parallel():
     areas = Areas.from_geojson(shapely.box(5, 60, 30, 60.1))
     dense = shapely.box(5, 60, 30, 60.1).segmentize(0.01)
@@ -128,6 +138,12 @@ def test_ids_are_kept_as_given():
     ]
     ids = read(collection(*features)).ids.tolist()
     assert list(map(repr, ids)) == list(map(repr, [0, "007", 12, "=Åre <b>", "2.5", "007"]))
+
+
+def test_an_id_column_outranks_the_row_number_that_geopandas_adds():
+    rows = [("0", {"ID": "002.A"}), ("7", {"id": 12}), ("8", {"name": "x"}), ("a", {"id": "b"})]
+    areas = read(collection(*(feature(id=id, properties=columns) for id, columns in rows)))
+    assert list(areas.ids) == ["002.A", 12, "8", "a"]
 
 
 def test_any_property_can_be_the_id():

@@ -48,10 +48,7 @@ def load(source: bytes | str | Path, limits: Limits) -> Any:
         raise bad_areas(f"Cannot read {str(source)[:200]!r}: {error.strerror}.") from error
     if len(source) > MAX_FILE_BYTES:
         raise TooLarge(f"The areas are over the limit of {MAX_FILE_BYTES >> 20} MiB.")
-    # Parsing takes ten times the file's size, so first count the vertices that it must hold:
-    # a triangle has six brackets to its four, and a feature a few more.
-    brackets = source.count(b"[") + source.count(b"{")
-    limits.admit_area_vertices((brackets - 10 * limits.max_areas) * 4 // 6)
+    limits.admit_area_brackets(source.count(b"[") + source.count(b"{"))
     try:
         return json.loads(source)
     except RecursionError:
@@ -136,6 +133,9 @@ def _id(item: Mapping[str, Any], index: int, id_property: str | None) -> str | i
     if id_property is None:
         folded = {str(key).lower(): value for key, value in properties.items()} | {**properties}
         candidates = [item.get("id"), *map(folded.get, ID_PROPERTIES)]
+        # GeoPandas fills the feature's own id with its row number, as text.
+        if isinstance(candidates[0], str) and candidates[0].isdecimal():
+            candidates.insert(0, folded.get("id"))
     elif id_property in properties:
         candidates = [properties[id_property]]
     else:
@@ -157,7 +157,7 @@ def _id(item: Mapping[str, Any], index: int, id_property: str | None) -> str | i
 def _coordinates(geometry: Any, feature: Feature) -> list[Any]:
     """Return the rings of each polygon. Clipping in a GIS leaves stray lines in collections."""
     kind = geometry.get("type") if isinstance(geometry, Mapping) else None
-    polygons = []
+    polygons: list[Any] = []
     for member in geometry["geometries"] if kind == "GeometryCollection" else [geometry]:
         if isinstance(member, Mapping) and member.get("type") in _POLYGONAL:
             coordinates = member["coordinates"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +72,10 @@ class Areas:
         bendable = shapely.segmentize(valid, LONGEST_EDGE_KM / unit_km)
         lon_lat = shapely.transform(bendable, to_lon_lat.transform, interleaved=False)
         geometries_km = shapely.transform(lon_lat, lambda xy: projection.project_km(*xy.T[::-1]))
+        # Projecting can make the two sides of a sliver cross, and its cells would count in full.
+        crossed = ~shapely.is_valid(geometries_km)
+        twisted = compress(zip(polygons, geometries_km, strict=True), crossed)
+        geometries_km[crossed] = as_cells(list(repaired(dict(twisted))))
         for feature, area_km2 in zip(polygons, shapely.area(geometries_km), strict=True):
             if not area_km2 >= LEAST_AREA_KM2:
                 raise feature.error("encloses nothing. Give it an area, or ask for it as a point.")
