@@ -1,5 +1,6 @@
 """Files on disk and files in a zip, seen alike. Nothing is ever unpacked to disk."""
 
+import datetime as dt
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,12 +9,16 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from zipfile import BadZipFile, ZipFile
 
-import netCDF4
+import numpy as np
+from numpy.typing import NDArray
 
-from ingest.ngcd.files import BadFile
+from ingest.ngcd.files import BadFile, read_amounts_mm
+from nordrain.isolation import Overwhelmed, run_apart
+from nordrain.zips import read_member
 
 MAX_MEMBER_BYTES = 100_000_000
 """A day with its latitudes and longitudes is 38 MB before compression."""
+READING_BYTES = 700_000_000
 
 _TEMPERATURES = ("NGCD_TG_", "NGCD_TN_", "NGCD_TX_")
 
@@ -26,16 +31,23 @@ class Entry:
     """How messages name it."""
     path: Path
     """The file itself, or the zip that holds it."""
-    open: Callable[[], netCDF4.Dataset]
+    source: Callable[[], bytes | Path]
 
     @property
     def could_be_precipitation(self) -> bool:
         # Names with a dot in front are the companions that macOS adds to zips.
         return self.name.lower().endswith(".nc") and not self.name.startswith((".", *_TEMPERATURES))
 
+    def amounts_mm(self, date: dt.date) -> NDArray[np.float32]:
+        """Raises BadFile."""
+        try:
+            return run_apart(partial(read_amounts_mm, self.source(), date), READING_BYTES)
+        except Overwhelmed as error:
+            raise BadFile(f"it {error}") from None
+
 
 def file_entry(path: Path) -> Entry:
-    return Entry(path.name, str(path), path, partial(netCDF4.Dataset, path))
+    return Entry(path.name, str(path), path, path.absolute)
 
 
 def zip_entries(path: Path, refuse: Callable[[str, BadFile], None]) -> Iterator[Entry]:
@@ -43,22 +55,23 @@ def zip_entries(path: Path, refuse: Callable[[str, BadFile], None]) -> Iterator[
     with _reading():
         file = ZipFile(path)
     with file:
+        if sum(member.compress_size for member in file.infolist()) > path.stat().st_size:
+            raise BadFile("its members overlap, so that it unpacks to far more than it holds")
         for member in file.infolist():
             # Windows paths take both kinds of slash.
             inner, label = PureWindowsPath(member.filename), f"{member.filename!r:.120}"
             if inner.anchor or ".." in inner.parts:
                 refuse(label, BadFile("its path leads out of the zip"))
             elif not member.is_dir():
-                yield Entry(inner.name, label, path, partial(_open_member, file, member.filename))
+                yield Entry(inner.name, label, path, partial(_unpack, file, member.filename))
 
 
-def _open_member(file: ZipFile, name: str) -> netCDF4.Dataset:
+def _unpack(file: ZipFile, name: str) -> bytes:
     size = file.getinfo(name).file_size
     if size > MAX_MEMBER_BYTES:
         raise BadFile(f"it has {size:,} bytes, and one day has under {MAX_MEMBER_BYTES:,}")
-    with _reading(), file.open(name) as member:
-        content = member.read(size)
-    return netCDF4.Dataset("member.nc", memory=content)
+    with _reading():
+        return read_member(file, name)
 
 
 @contextmanager
@@ -67,6 +80,6 @@ def _reading() -> Iterator[None]:
         yield
     except OSError as error:
         raise BadFile(f"it cannot be read ({error.strerror or error})") from error
-    # RuntimeError: a password, or an unknown compression.
+    # RuntimeError: a password.
     except (BadZipFile, EOFError, RuntimeError, zlib.error) as error:
         raise BadFile(f"it is damaged or incomplete ({error})") from error

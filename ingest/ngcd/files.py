@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import netCDF4
 import numpy as np
 from numpy.typing import NDArray
-from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from ingest.archive.ngcd import Edition
 from ingest.ngcd.product import FIRST_DAY, GRID
-from nordrain.errors import NordrainError
+from nordrain.errors import InvalidInput, NordrainError, TooLarge
 from nordrain.gauges.ranges import MAX_AMOUNT_MM
+from nordrain.netcdf import DAMAGE, opened
 
 EXAMPLE_NAME = "NGCD_RR_type2_version_26.03_20250131.nc"
 FILL_VALUE = np.float32(-999.99)
@@ -57,18 +57,17 @@ class FileName:
         return cls(date, edition)
 
 
-def read_amounts_mm(open_file: Callable[[], netCDF4.Dataset], date: dt.date) -> NDArray[np.float32]:
+def read_amounts_mm(source: bytes | Path, date: dt.date) -> NDArray[np.float32]:
     """Return the day on NGCD's grid, north first, with NaN where it is missing. Raises BadFile."""
     try:
-        # HDF5 is not thread-safe, and this is the lock that the rest of the program takes.
-        with NETCDF4_PYTHON_LOCK, open_file() as file:
+        with opened(source) as file:
             file.set_auto_mask(False)
             variable = _variable(file, "RR")
             _check_date(_variable(file, "time"), date)
             _check_units(variable)
             amount_mm, fill_values = _north_first(file, variable), _fill_values(variable)
-    except (OSError, RuntimeError) as error:
-        cause = getattr(error, "strerror", error)
+    except (*DAMAGE, InvalidInput, TooLarge) as error:
+        cause = getattr(error, "strerror", None) or error
         raise BadFile(f"it cannot be read as a NetCDF file ({cause})") from error
     for fill_value in fill_values:
         amount_mm[amount_mm == fill_value] = np.nan
@@ -79,6 +78,8 @@ def read_amounts_mm(open_file: Callable[[], netCDF4.Dataset], date: dt.date) -> 
 def _variable(file: netCDF4.Dataset, name: str) -> netCDF4.Variable:
     if name not in file.variables:
         raise BadFile(f"it has no variable {name}")
+    if not (isinstance(file[name].datatype, np.dtype) and file[name].dtype.kind in "iuf"):
+        raise BadFile(f"its {name} is not numbers")
     return file[name]
 
 
@@ -124,10 +125,10 @@ def _north_first(file: netCDF4.Dataset, variable: netCDF4.Variable) -> NDArray[n
 
 
 def _direction(coordinate: netCDF4.Variable, expected_m: NDArray[np.float64]) -> int:
-    centres_m = coordinate[:]
-    for step in (1, -1):
-        if centres_m.shape == expected_m.shape and (abs(centres_m[::step] - expected_m) < 1).all():
-            return step
+    if coordinate.shape == expected_m.shape:
+        for step in (1, -1):
+            if (abs(coordinate[:][::step] - expected_m) < 1).all():
+                return step
     raise BadFile(
         f"its {coordinate.name} is not NGCD's grid, whose cell centres run from "
         f"{expected_m.min():,.0f} to {expected_m.max():,.0f} m in EPSG:3035"

@@ -10,7 +10,7 @@ import xarray as xr
 
 from ingest.archive import NgcdDays, RefusedDay
 from ingest.ngcd.entries import Entry
-from ingest.ngcd.files import BadFile, FileName, read_amounts_mm
+from ingest.ngcd.files import BadFile, FileName
 from ingest.ngcd.product import day_dataset
 from ingest.ngcd.reports import IngestReport
 
@@ -56,8 +56,7 @@ class Intake:
                 name = self.identify(entry)
                 self.store.check_edition(name.date, name.edition)
                 if self.store.lacks(name.date, name.edition):
-                    amount_mm = read_amounts_mm(entry.open, name.date)
-                    yield entry, name, day_dataset(name.date, amount_mm)
+                    yield entry, name, day_dataset(name.date, entry.amounts_mm(name.date))
                 else:
                     self.report.unchanged.append(name.date)
             except (BadFile, RefusedDay) as error:

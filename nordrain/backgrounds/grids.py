@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ from nordrain.backgrounds.variables import attribute, find_precipitation
 from nordrain.gauges.background import Background
 from nordrain.gauges.ranges import MAX_AMOUNT_MM
 from nordrain.gauges.validation import OnInvalid
+from nordrain.isolation import Overwhelmed, run_apart
 
+READING_BYTES = 1_200_000_000
 MAX_TOTAL_MM = 9_000
 """More than a forecast gathers, and less than the usual codes for a missing value."""
 
@@ -34,9 +37,19 @@ class _Day:
 
 
 def from_netcdf(source: bytes | Path, date: dt.date | None, on_invalid: OnInvalid) -> Background:
+    source = source.absolute() if isinstance(source, Path) else source
+    try:
+        return run_apart(partial(_read_netcdf, source, date, on_invalid), READING_BYTES)
+    except Overwhelmed as error:
+        raise invalid(
+            f"The file {error}, so it is damaged or holds far more than it declares. "
+            "Save the day's precipitation alone in a new file."
+        ) from None
+
+
+def _read_netcdf(source: bytes | Path, date: dt.date | None, on_invalid: OnInvalid) -> Background:
     with open_netcdf(source) as dataset:
-        day = _read_day(dataset, date, on_invalid)
-    return _as_points(day)  # projecting is slow, so others have the NetCDF library meanwhile
+        return _as_points(_read_day(dataset, date, on_invalid))
 
 
 def from_xarray(

@@ -6,19 +6,20 @@ from collections.abc import Iterable
 import xarray as xr
 
 from nordrain.errors import Fault, InvalidInput, TooLarge
+from nordrain.netcdf import RECHUNK_IT
 
 MAX_AXIS_VALUES = 2_000_000
 """All dimensions' lengths added up. A century of hours fits."""
 MAX_CELLS = 10_000_000
+MAX_POINTS = 3_000_000
+"""Cells that go to the model one by one. All Europe at 6 km has half as many."""
 MAX_STEPS = 1_500
 """A day of minutes fits."""
 MAX_DAY_VALUES = 300_000_000
-MAX_CHUNK_BYTES = 2**28
 MAX_CHUNKS = 100_000
 MAX_UNPACKED_VALUES = 2_000_000_000
 
 CUT_IT = "Cut the grid to the area and the day that you need, or coarsen it."
-RECHUNK_IT = "Save it again with one time step to a chunk."
 
 
 def invalid(message: str) -> InvalidInput:

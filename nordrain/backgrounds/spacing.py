@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nordrain.backgrounds.layouts import Indices, Layout
-from nordrain.backgrounds.refusals import MAX_CELLS, admit, invalid
+from nordrain.backgrounds.refusals import MAX_POINTS, admit, invalid
 from nordrain.backgrounds.steps import Cells
 from nordrain.geography.projection import Floats, in_europe, project_km, unproject
 
@@ -40,12 +40,13 @@ def spread(layout: Layout, amount_mm: Cells) -> Spread:
     if 0 < side_km < FINEST_KM:
         return Spread(*_averaged(layout, amount_mm), f"{about} were averaged to {NODE_KM} km.")
 
+    admit(layout.size, MAX_POINTS, f"cells of {FINEST_KM} km or more")
     lat, lon = layout.locate(layout.rows, layout.columns)
     points = np.dstack([_positions_km(lat, lon), amount_mm])
     account = ""
     if side_km > COARSEST_KM:
         factors = [max(math.ceil(km / COARSEST_KM), 1) for km in sides_km]
-        admit(layout.size * math.prod(factors), MAX_CELLS, "cells once it is interpolated")
+        admit(layout.size * math.prod(factors), MAX_POINTS, "cells once it is interpolated")
         for factor, km in zip(factors, sides_km, strict=True):
             points = _refined(points, factor, km).swapaxes(0, 1)
         lat, lon = unproject(points[..., :2])

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from nordrain.backgrounds import refusals
 from nordrain.backgrounds.layouts import Indices, Layout
-from nordrain.backgrounds.refusals import RECHUNK_IT, admit, invalid, quoted
+from nordrain.backgrounds.refusals import admit, invalid, quoted
 from nordrain.backgrounds.variables import Unit, unit_of
+from nordrain.netcdf import RECHUNK_IT
 
 Cells = NDArray[np.float32]
 """(row, column), NaN where missing."""

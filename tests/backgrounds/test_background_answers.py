@@ -96,12 +96,10 @@ def test_an_upload(upload, expected):
     assert upload(next_day).json()["period_end"] == "2025-12-04T06:00:00Z"
 
 
-def test_refusals_over_http(upload, monkeypatch):
+def test_refusals_over_http(upload):
     reply = upload(forecast(), date="2025-12-04")
     assert reply.status_code == 422 and "none ends at 2025-12-04 06:00" in reply.json()["detail"]
     assert upload(forecast().assign_attrs(units="furlongs")).status_code == 422
-    monkeypatch.setattr("nordrain.backgrounds.layouts.MAX_CELLS", 100)
-    assert upload(forecast()).status_code == 413
 
 
 def test_undated_gauges_take_the_date_and_dated_ones_must_agree(model):
