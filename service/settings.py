@@ -108,6 +108,8 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = 40_000_000
     max_upload_bytes: PositiveInt = 200_000_000
     upload_timeout_s: Seconds = 120
+    max_unsent_bytes: PositiveInt = 800_000_000
+    send_timeout_s: Seconds = 60
 
     small_body_bytes: PositiveInt = 1_000_000
     small_values: PositiveInt = 250_000

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
+from nordrain.cancellation import stop_if_cancelled
 from nordrain.distributions import BernoulliGamma
 from nordrain.errors import TooLarge
 from nordrain.neural_process.inputs import Context, Places
@@ -53,8 +54,10 @@ def _fill(columns: Tensor, model: CorrConvNP, context: Context, places: Places) 
             columns[:, half] = part
         return
 
+    stop_if_cancelled()
     encoding = model.encode(context, model.core_around(low_km, high_km))
     for block in _blocks(encoding, places):
+        stop_if_cancelled()
         prediction = model.decode(encoding, places[block])
         for column, values in zip(columns, vars(prediction.marginal).values(), strict=False):
             column[block] = values

@@ -13,6 +13,7 @@ import xarray as xr
 from scipy.spatial import KDTree
 from torch import Tensor
 
+from nordrain.cancellation import stop_if_cancelled
 from nordrain.geography.projection import Floats
 from nordrain.inference.forward import Posterior
 from nordrain.inference.targets import Layer, Targets
@@ -49,12 +50,14 @@ class Layers:
             levels = options.levels(leading) if leading else [0]
             stack = np.empty((len(levels), *self.targets.shape), np.float32)
             for layer, level in zip(stack, levels, strict=True):
+                stop_if_cancelled()
                 self.targets.lay_out(recipes[name](level), layer)
             values[name] = stack if leading else stack[0]
         return labelled(values, dims, options)
 
     def member_mm(self, member: int) -> Tensor:
         """Pass the latent through the published quantile function, so that the two agree."""
+        stop_if_cancelled()
         day, loadings = self.date.toordinal() if self.date else 0, self.posterior.loadings
         noise = self.latent.noise(self.options.seed, member, day, loadings.device)
         return self.posterior.marginal.amount_mm_at(self.targets.scores(noise, loadings))

@@ -21,6 +21,7 @@ from service.api.lingering import LingeringMiddleware
 from service.api.observing import REQUEST_ID, ObservingMiddleware
 from service.api.openapi import add_problem_schema
 from service.api.resources import Resources
+from service.api.sending import SendingMiddleware
 from service.choices import GridChoices
 from service.hindcasts.formats import DOWNLOADS
 from service.models import Models
@@ -73,7 +74,9 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
     app.add_api_route("/", _home, include_in_schema=False)
 
     # Innermost first, so that errors too carry the CORS headers and a request id.
+    app.add_middleware(SendingMiddleware, settings)
     problems.install(app)
+    # For what is small or streamed. An answer from a lane is gzipped there.
     app.add_middleware(GZipMiddleware, compresslevel=1, exclude_content_types=NOT_GZIPPED)
     if settings.cors_origins:
         app.add_middleware(

@@ -67,7 +67,7 @@ async def submit(request: Request, owner: Owner) -> Response:
         raise HTTPException(503, NO_WORKER, LATER)
     formats = request.query_params.getlist("f") or ["netcdf"]
     async with shared.uploads.receive(request) as message:
-        lane = shared.lanes.for_reading(len(message.body))
+        lane = shared.lanes.for_reading(message.body)
         status = await lane.run(lambda: _add(shared, message, formats, owner), request.receive)
     return _reply(status, 202, Location=f"{PATH}/{status.id}")
 

@@ -2,14 +2,20 @@
 
 import asyncio
 import contextvars
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from starlette.requests import ClientDisconnect
 
+from nordrain.cancellation import Cancelled, run_until
 from nordrain.errors import NordrainError
+from nordrain.gauges.workbooks import ZIP_START
+from nordrain.netcdf import NETCDF_STARTS
 from service.settings import Settings
+
+PACKED_STARTS = (ZIP_START, *NETCDF_STARTS)
 
 Result = TypeVar("Result")
 HangUp = Callable[[], Awaitable[object]]
@@ -31,22 +37,22 @@ class Lane:
         """How many pieces of work are running or waiting."""
 
     async def run(self, work: Callable[[], Result], hang_up: HangUp) -> Result:
-        """Do the work in a thread, unless `hang_up` returns before its turn comes."""
+        """Do the work in a thread. If `hang_up` returns, it leaves the line or is stopped."""
         if self.admitted >= self._capacity:
             raise Busy("The service has as much work as it can queue. Try again shortly.")
         self.admitted += 1
+        gone = asyncio.ensure_future(hang_up())
         try:
-            await self._wait_for_turn(hang_up)
+            await self._wait_for_turn(gone)
             try:
-                context = contextvars.copy_context()  # so that its logs carry the request's id
-                return await asyncio.wrap_future(self._threads.submit(context.run, work))
+                return await self._in_thread(work, gone)
             finally:
                 self._turns.release()
         finally:
+            gone.cancel()
             self.admitted -= 1
 
-    async def _wait_for_turn(self, hang_up: HangUp) -> None:
-        gone = asyncio.ensure_future(hang_up())
+    async def _wait_for_turn(self, gone: asyncio.Future[object]) -> None:
         turn = asyncio.ensure_future(self._turns.acquire())
         try:
             await asyncio.wait([gone, turn], return_when=asyncio.FIRST_COMPLETED)
@@ -57,8 +63,17 @@ class Lane:
             if not turn.cancel():
                 self._turns.release()
             raise
-        finally:
-            gone.cancel()
+
+    async def _in_thread(self, work: Callable[[], Result], gone: asyncio.Future[object]) -> Result:
+        stop = threading.Event()
+        gone.add_done_callback(lambda _: stop.set())
+        context = contextvars.copy_context()  # so that its logs carry the request's id
+        try:
+            return await asyncio.wrap_future(
+                self._threads.submit(context.run, run_until, stop, work)
+            )
+        except Cancelled:
+            raise ClientDisconnect from None
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -73,8 +88,11 @@ class Lanes:
         self.large_bodies = Lane("large-body", settings.large_workers, settings.large_queue)
         self.large_answers = Lane("large-answer", settings.large_workers, settings.large_queue)
 
-    def for_reading(self, body_bytes: int) -> Lane:
-        return self.small if body_bytes <= self._settings.small_body_bytes else self.large_bodies
+    def for_reading(self, body: bytes) -> Lane:
+        """A workbook or a NetCDF file is large, since its size does not tell what it unpacks to."""
+        if len(body) > self._settings.small_body_bytes or any(s in body for s in PACKED_STARTS):
+            return self.large_bodies
+        return self.small
 
     def for_answering(self, effort: float) -> Lane:
         return self.small if effort <= self._settings.small_values else self.large_answers

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from nordrain.downscaler import Downscaler
 from service.api import bodies, calls
 from service.api.cache import answer_key
+from service.api.compression import Encoding
 from service.api.negotiation import choose_format
 from service.api.openapi import describe
 from service.api.resources import resources_of
@@ -22,8 +23,12 @@ router = APIRouter(generate_unique_id_function=lambda route: route.name)
 class Work:
     plan: Plan
     downscaler: Downscaler
+    encoding: Encoding
     key: str | None
     """Its place in the cache, if there is one."""
+
+    def run(self) -> bytes:
+        return self.encoding.encode(self.plan.run(self.downscaler))
 
 
 @router.post("/v1/points", summary="Rain at points", **describe(calls.POINTS))
@@ -53,16 +58,17 @@ async def check(request: Request) -> Response:
 async def _answer(request: Request, call: calls.Call) -> Response:
     shared = resources_of(request)
     format = choose_format(request, call.formats)
+    encoding = Encoding.of(request, format)
 
     def prepare(message: bodies.Message) -> Work:
         tables, choices = bodies.parse(message, call, shared.settings.limits)
         plan = call.plan(tables, choices, format, shared.settings)
         downscaler = shared.models.get(plan.choices.model)
-        return Work(plan, downscaler, answer_key(plan, downscaler) if shared.cache else None)
+        key = encoding.key(answer_key(plan, downscaler)) if shared.cache else None
+        return Work(plan, downscaler, encoding, key)
 
     content, cache_status = await _recall_or_run(request, await _read(request, prepare))
-    headers = {
-        "Vary": "Accept",
+    headers = encoding.headers | {
         "Content-Disposition": f"inline; filename={call.file_stem}{format.suffixes[0]}",
         CACHE_STATUS: cache_status,
     }
@@ -74,7 +80,7 @@ async def _read(request: Request, prepare: Callable[[bodies.Message], Work]) -> 
     shared = resources_of(request)
     async with shared.uploads.receive(request) as message:
         # With the body read, the only thing left to receive is the news that the client hung up.
-        lane = shared.lanes.for_reading(len(message.body))
+        lane = shared.lanes.for_reading(message.body)
         return await lane.run(lambda: prepare(message), hang_up=request.receive)
 
 
@@ -83,7 +89,7 @@ async def _recall_or_run(request: Request, work: Work) -> tuple[bytes, str]:
 
     async def run() -> bytes:
         lane = shared.lanes.for_answering(work.plan.effort)
-        return await lane.run(lambda: work.plan.run(work.downscaler), hang_up=request.receive)
+        return await lane.run(work.run, hang_up=request.receive)
 
     if shared.cache is None or work.key is None:
         return await run(), "off"

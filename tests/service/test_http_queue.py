@@ -1,10 +1,17 @@
 """Overload, with a model whose grids wait at a gate so that no test depends on timing."""
 
+import gzip
+import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from nordrain import cancellation
+from nordrain.neural_process.latent import LocalisedLatent
+from nordrain.neural_process.model import CorrConvNP
+from standins.processes import PATIENCE_S
 
 LARGE = "/v1/grid?resolution_km=10"
 SMALL = "/v1/points?lat=61&lon=25"
@@ -87,3 +94,60 @@ def test_concurrent_callers_get_their_own_answers(client, gauge_file):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(members, range(16))) == [members(seed) for seed in range(16)]
+
+
+@pytest.mark.parametrize("start", [b"PK\x03\x04", b"\x89HDF", b"CDF\x01"])
+def test_a_small_file_that_may_unpack_is_read_as_a_large_one(client, gauge_file, start):
+    assert client.lanes.for_reading(gauge_file) is client.lanes.small
+    assert client.lanes.for_reading(gauge_file + start) is client.lanes.large_bodies
+
+
+@pytest.mark.parametrize(
+    ("call", "step"),
+    [
+        ("grid?f=netcdf", (CorrConvNP, "decode")),
+        ("grid?f=netcdf&resolution_km=10&members=50", (LocalisedLatent, "noise")),
+        ("areas", (LocalisedLatent, "noise")),
+        ("check", (CorrConvNP, "encode")),
+    ],
+)
+def test_work_stops_when_its_client_hangs_up(
+    client, observations, catchments, wait_until, monkeypatch, call, step
+):
+    steps, proceed = [], getattr(*step)
+
+    def wait_for_the_hang_up(*arguments):
+        steps.append(step)
+        assert cancellation._stop.get().wait(PATIENCE_S)
+        return proceed(*arguments)
+
+    monkeypatch.setattr(*step, wait_for_the_hang_up)
+    monkeypatch.setattr("nordrain.inference.forward.BLOCK_PLACES", 1000)
+    places = {"areas": catchments} if call == "areas" else {}
+    body = json.dumps({"observations": observations} | places)
+    head = f"POST /v1/{call} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
+        connection.sendall((head + body).encode())
+        wait_until(lambda: steps)
+    wait_until(lambda: not any(lane.admitted for lane in client.lanes))
+    assert len(steps) == 1
+    assert f'route="/v1/{call.partition("?")[0]}",status="499"' in client.get("/metrics").text
+
+
+def test_gzip_is_done_in_the_lane_and_only_once(start_server, gauge_file, monkeypatch):
+    threads, compress = [], gzip.compress
+
+    def noting_the_thread(*arguments, **options):
+        threads.append(threading.current_thread().name)
+        return compress(*arguments, **options)
+
+    monkeypatch.setattr(gzip, "compress", noting_the_thread)
+    client = start_server(small_values=100, cache_lifetime_s=600)
+    replies = [
+        client.post(LARGE, content=gauge_file, headers={"Accept-Encoding": encoding})
+        for encoding in ("gzip", "gzip", "identity")
+    ]
+    assert threads == ["large-answer_0"]
+    assert [reply.headers.get("content-encoding") for reply in replies] == ["gzip", "gzip", None]
+    assert all("Accept-Encoding" in reply.headers["vary"] for reply in replies)
+    assert len({reply.content for reply in replies}) == 1
