@@ -4,8 +4,7 @@ from contextlib import suppress
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import Depends, FastAPI, Response
-from fastapi.responses import RedirectResponse
+from fastapi import Depends, FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
@@ -27,6 +26,7 @@ from service.hindcasts.formats import DOWNLOADS
 from service.models import Models
 from service.prediction import Tables, plan_grid
 from service.settings import Settings
+from service.web import routes as pages
 
 # Floats gain little from gzip, and a Nordic grid would wait half a second for it.
 NOT_GZIPPED = (
@@ -60,6 +60,7 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
         title="nordrain",
         version=version("nordrain"),
         description=DESCRIPTION,
+        docs_url=None,  # FastAPI's own page loads from a CDN
         redoc_url=None,
         lifespan=lambda app: resources.running(),
         # These logs would record the messages of exceptions, which may quote observations.
@@ -71,7 +72,7 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
     app.include_router(monitoring.router)
     for router in (day_routes.router, tiles.router):
         app.include_router(router, dependencies=[Depends(access.admit_reader)])
-    app.add_api_route("/", _home, include_in_schema=False)
+    app.include_router(pages.router)
 
     # Innermost first, so that errors too carry the CORS headers and a request id.
     app.add_middleware(SendingMiddleware, settings)
@@ -90,10 +91,6 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
     app.add_middleware(LingeringMiddleware)
     add_problem_schema(app.openapi())
     return app
-
-
-async def _home() -> Response:
-    return RedirectResponse("docs")
 
 
 def warm_up(settings: Settings, downscaler: Downscaler) -> None:

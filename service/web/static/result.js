@@ -16,7 +16,7 @@ export async function select(chosen, source) {
   if (!chosen) return clear();
   chosen.shape.addTo(map);
   await refresh(source);
-  if (selection === chosen) byId("place").scrollIntoView({ block: "nearest", behavior: "smooth" });
+  if (selection === chosen) byId("place").scrollIntoView({ block: "nearest" });
 }
 
 /** The old day's numbers go at once: they must never stand beside the new day's map. */
