@@ -79,7 +79,8 @@ SPELLINGS = {
     ),
     "time": _spelling(
         "time datetime timestamp referencetime validtime hour tid tidspunkt tidpunkt aika klo",
-        "utc end valid reference date local norsk normaltid norwegian mean",
+        # SMHI's "Till Datum Tid" is the end of the day.
+        "utc end valid reference date local norsk normaltid norwegian mean till datum",
     ),
     "valid_from": _spelling("from validfrom start fra fran alkaen", _VALIDITY),
     "valid_to": _spelling("to validto until end til till slutt slut asti", _VALIDITY),

@@ -1,6 +1,7 @@
 """SMHI's parameter 5, daily precipitation, which names a day by its start."""
 
 import datetime as dt
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -21,6 +22,8 @@ _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _COLUMNS = ["Representativt dygn", "Nederbördsmängd", "Kvalitet"]
 _STAYS_HEADING = "Tidsperiod (fr.o.m)"
 _HEADINGS = (STATION_HEADING, PARAMETER_HEADING, _STAYS_HEADING)
+# How a spreadsheet in Norway or Finland saves a time again.
+_DAY_FIRST = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})(?: (\d\d?)[.:](\d\d).*)?", re.ASCII)
 _CURE = f"Download parameter {PARAMETER}, Nederbördsmängd (dygn)."
 
 
@@ -87,16 +90,30 @@ def parse_rows(cells: Iterable[list[str]], span: Span) -> list[Reading]:
             block.append(row)
         elif station := next(readable(blocks[STATION_HEADING], lambda row: row[1]), None):
             stays = list(readable(blocks[_STAYS_HEADING], _csv_stay))
-            return _readings(station, stays, (row[2:5] for row in rows), span)
+            return _readings(station, stays, _values(rows), span)
     cause = f"it lacks a station, or the columns {', '.join(_COLUMNS)}"
     if (about := blocks[PARAMETER_HEADING]) and "summa 1 dygn" not in " ".join(about[0]):
         cause = f"it holds {', '.join(about[0][:2])!r:.100}"
     raise InvalidInput(f"This is not SMHI's daily precipitation: {cause}. {_CURE}")
 
 
+def _values(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+    for row in rows:
+        if row[0] == PARAMETER_HEADING:
+            raise InvalidInput("This is several of SMHI's files joined. Give each as its own file.")
+        yield row[2:5]
+
+
+def _time(text: str) -> dt.datetime:
+    if not (match := _DAY_FIRST.fullmatch(text)):
+        return as_moment(text)
+    day, month, year, hour, minute = map(int, match.groups("0"))
+    return dt.datetime(year, month, day, hour, minute, tzinfo=dt.UTC)
+
+
 def _csv_stay(row: Sequence[str]) -> Stay:
     start, end, height_m, lat, lon = row[:5]
-    return Stay(as_moment(start), as_moment(end), Position.of(lat, lon, height_m))
+    return Stay(_time(start), _time(end), Position.of(lat, lon, height_m))
 
 
 def _moment(epoch_ms: float) -> dt.datetime:
@@ -111,7 +128,7 @@ def _readings(
 
     def parse(row: Sequence[object]) -> Iterator[Reading]:
         label, value, quality = row
-        date = dt.date.fromisoformat(str(label)) + DAY
+        date = _time(str(label)).date() + DAY
         dates.add(date)
         if date in span:
             reading = Reading(station, date, None, position_on(stays, date), quality_flags(quality))

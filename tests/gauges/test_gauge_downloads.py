@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -279,3 +280,22 @@ def test_a_damaged_download_is_read_or_refused(content, share, damage):
     else:
         assert np.isfinite(gauges.xy_km).all()
         assert (gauges.amount_mm >= 0).all()
+
+
+@pytest.mark.parametrize("time", [r" \1:\2", r" \1.\2"])
+def test_smhi_as_a_norwegian_or_finnish_spreadsheet_saves_it(time):
+    saved = re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3.\2.\1", SMHI_CSV)
+    saved = re.sub(r" (\d\d):(\d\d):\d\d", time, saved).encode()
+    days = (read_downloads(saved, date=date).rows for date in (D, D + DAY))
+    assert [(*day.amount_mm, *day.lat) for day in days] == [(1.5, 59.5), (9, 59.75)]
+
+
+def test_smhi_files_that_were_joined_are_not_taken_for_one_station():
+    with pytest.raises(InvalidInput, match="Give each as its own file"):
+        read_downloads((SMHI_CSV + SMHI_CSV.replace(";7;", ";8;")).encode(), date=D)
+
+
+def test_smhi_columns_pasted_into_a_table_keep_their_days():
+    header, *rows = SMHI_CSV.splitlines()[-4:]
+    table = "\n".join([f"lat;lon;{header}", *(f"60;15;{row}" for row in rows)])
+    assert read_downloads(table.encode(), date=D).amount_mm.tolist() == [1.5]
