@@ -23,12 +23,16 @@ Day = dt.date | Literal["latest"]
 NONE_YET = "No day is stored yet. `nordrain worker` makes them."
 
 
+def find_date(maps: DayStore, day: Day) -> dt.date:
+    """Raises NoSuchDay if there is no latest day."""
+    if date := max(maps.dates(), default=None) if day == "latest" else day:
+        return date
+    raise NoSuchDay(NONE_YET)
+
+
 def read_day(maps: DayStore, day: Day = "latest") -> StoredDay:
     """Load a day of `analysis_days`. Raises NoSuchDay."""
-    date = max(maps.dates(), default=None) if day == "latest" else day
-    if date is None:
-        raise NoSuchDay(NONE_YET)
-    with maps.read(date) as stored:
+    with maps.read(find_date(maps, day)) as stored:
         return StoredDay.of(stored)
 
 

@@ -1,5 +1,6 @@
 """The cells of a stored map, and what to say of places that it has no value for."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,7 +49,7 @@ class Coverage(Grid):
     def window(self, bbox: Bbox | None, resolution_km: float | None) -> Grid:
         """Return the grid that a caller asks for. By default it is the whole map, as stored."""
         step_km = self.resolution_km if resolution_km is None else resolution_km
-        asked = Grid.covering("nordic" if bbox is None else bbox, np.empty((0, 2)), step_km)
+        asked = asked_grid("nordic" if bbox is None else bbox, step_km)
         if step_km < self.resolution_km:
             message = f"resolution_km must be at least the stored map's {self.resolution_km}."
             raise InvalidInput(message, [Fault(message, "resolution_km")])
@@ -74,6 +75,17 @@ class Coverage(Grid):
             f"within lat {south:.1f} to {north:.1f} and lon {west:.1f} to {east:.1f}. {_CURE}"
         )
         return NotCovered(message, [Fault(message, field)])
+
+
+def asked_grid(bbox: Bbox, resolution_km: float) -> Grid:
+    """Cover the part of a box that is in Europe: a web map's view often reaches further."""
+    with suppress(TypeError, ValueError):  # Grid says what is wrong with such a box
+        west, south, east, north = map(float, bbox)
+        west, east = max(west, projection.WEST), min(east, projection.EAST)
+        south, north = max(south, projection.SOUTH), min(north, projection.NORTH)
+        if west < east and south < north:
+            bbox = west, south, east, north
+    return Grid.covering(bbox, np.empty((0, 2)), resolution_km)
 
 
 def at_sea(what: str, field: str) -> NotCovered:

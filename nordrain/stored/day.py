@@ -12,11 +12,11 @@ import xarray as xr
 
 from nordrain.gauges import Points
 from nordrain.geography import projection
-from nordrain.geography.grid import Bbox, Grid
+from nordrain.geography.grid import Bbox
 from nordrain.geography.projection import Floats
 from nordrain.limits import Limits
 from nordrain.options import Options
-from nordrain.stored.coverage import OUTSIDE, at_sea
+from nordrain.stored.coverage import OUTSIDE, asked_grid, at_sea
 from nordrain.stored.fields import PARAMETERS, Choices, Values, derive_masked, for_points, labelled
 from nordrain.stored.summary import Summary
 
@@ -97,7 +97,7 @@ class StoredDay:
             **self._gauge_marks.copy(deep=True).variables,  # type: ignore[arg-type]
         )
         dataset.attrs = self._attrs(crs=projection.CRS, resolution_km=grid.resolution_km)
-        if bbox is not None and Grid.covering(bbox, np.empty(0), grid.resolution_km) != grid:
+        if bbox is not None and asked_grid(bbox, grid.resolution_km) != grid:
             dataset.attrs["warnings"].append(CLIPPED)
         return dataset
 

@@ -68,29 +68,36 @@ def _read_body(message: Message, call: Call, limits: Limits) -> dict[str, Any]:
 
 def _read_json(text: bytes, call: Call, limits: Limits) -> dict[str, Any]:
     """Read a request, or a file that is itself JSON: polygons, or a provider's download."""
-    if call.places == "areas":
-        # Before parsing, which takes ten times the text's size. A triangle has six lists to its
-        # four vertices, and a feature a few more.
-        limits.admit_area_vertices((text.count(b"[") - 10 * limits.max_areas) * 4 // 6)
-    document = _json_object(text)
-    if document.keys().isdisjoint(call.body.model_fields):
-        if call.places == "areas" and "type" in document:
-            return {"areas": document}
-        if not _DOWNLOAD_KEYS.isdisjoint(document):
-            return {"observations": GaugeFiles([text])}
+    takes_areas = call.places == "areas"
+    if takes_areas:
+        limits.admit_area_brackets(text.count(b"["))  # braces may be rows of the other tables
+    document = _parse_json(text)
+    if takes_areas and _is_geojson(document, call):
+        return {"areas": document}
+    if not isinstance(document, dict):
+        raise InvalidInput('The body must be one JSON object, such as {"observations": [...]}.')
+    if document.keys().isdisjoint(call.body.model_fields) and document.keys() & _DOWNLOAD_KEYS:
+        return {"observations": GaugeFiles([text])}
     with explained(call.body):
         request = call.body.model_validate(document, strict=True)
     return {name: getattr(request, name) for name in request.model_fields_set}
 
 
-def _json_object(text: bytes) -> dict[str, Any]:
+def _is_geojson(document: Any, call: Call) -> bool:
+    """A file's other members are its own, whatever their names: an answer's GeoJSON has `seed`."""
+    match document:
+        case {"type": _}:
+            return document.keys().isdisjoint(call.tables)
+        case [{"type": _}, *_]:
+            return True
+    return False
+
+
+def _parse_json(text: bytes) -> Any:
     try:
-        document = from_json(text)
+        return from_json(text)
     except ValueError as error:
         if "recursion limit" in str(error):
             cure = "Rows are flat objects, and no polygon needs more than a dozen levels."
             raise InvalidInput(f"The body's JSON is nested too deeply. {cure}") from None
         raise InvalidInput(f"The body must be one JSON object, but is broken: {error}.") from None
-    if not isinstance(document, dict):
-        raise InvalidInput('The body must be one JSON object, such as {"observations": [...]}.')
-    return document

@@ -12,6 +12,7 @@ import typer
 from service.cli import (
     check,
     data,
+    days,
     evaluate,
     experiment,
     hindcast,
@@ -35,6 +36,7 @@ app.command()(evaluate.evaluate)
 app.command()(experiment.experiment)
 app.add_typer(data.ingest, name="ingest")
 app.add_typer(data.export, name="export")
+app.add_typer(days.app, name="days")
 app.add_typer(models.app, name="models")
 
 

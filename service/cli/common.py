@@ -45,9 +45,13 @@ def run_plan(plan: "Plan", settings: "Settings") -> "xr.Dataset":
     from service.models import Models  # only now, so that bad input fails before torch loads
 
     answer = plan.predict(Models.load(settings).get(plan.choices.model))
-    for warning in answer.attrs["warnings"]:
-        typer.echo(f"Warning: {warning}", err=True)
+    show_warnings(answer.attrs["warnings"])
     return answer
+
+
+def show_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        typer.echo(f"Warning: {warning}", err=True)
 
 
 def write_output(path: Path, content: bytes) -> None:

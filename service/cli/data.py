@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nordrain.errors import InvalidInput, NordrainError
-from service.cli.common import errors_as_messages
+from service.cli.common import errors_as_messages, show_warnings
 
 if TYPE_CHECKING:
     from service.settings import Settings
@@ -47,8 +47,7 @@ def ingest_gauges(
         warnings = sources.countries_left_out(settings)
         if result.not_ended:
             warnings.append(f"Left out, as not over yet: {result.not_ended}.")
-        for warning in warnings:
-            typer.echo(f"Warning: {warning}", err=True)
+        show_warnings(warnings)
         if result.failed:
             cure = "What did arrive is stored. Run again to fetch the rest."
             raise NordrainError("\n".join([*result.failed.values(), cure]))

@@ -1,7 +1,7 @@
 """A call's tables as they came, and how each is read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,7 +70,8 @@ class Tables:
 
     def read_areas(self, id_property: str | None, limits: Limits) -> Areas:
         if self.areas is None:
-            raise invalid("areas", "is missing. Give the polygons to answer for, as GeoJSON.")
+            cure = "Give the polygons to answer for, as GeoJSON. In an upload, name the part areas."
+            raise invalid("areas", f"is missing. {cure}")
         if isinstance(self.areas, File):
             return read_areas(self.areas, id_property=id_property, limits=limits)
         return Areas.from_geojson(self.areas, id_property=id_property, limits=limits)
@@ -105,7 +106,8 @@ def _read_stored(choices: Choices, settings: Settings) -> Gauges | None:
     if choices.date not in (None, stored.date):
         complaint = f"is {choices.date}, but the stored day is {stored.date}."
         raise invalid("date", f"{complaint} Give day={choices.date} in place of both.")
-    return stored
+    # Its rows have numbers of their own, which are not those of the caller's observations.
+    return replace(stored, warnings=tuple(f"In the stored day: {w}" for w in stored.warnings))
 
 
 def _read(

@@ -61,6 +61,22 @@ def test_geojson_alone_is_a_request_for_a_stored_day(client_with_days, catchment
     assert alone.content == client_with_days.post("/v1/areas", json=body).content
 
 
+def test_any_geojson_file_may_be_the_body(client_with_days, catchments):
+    def send(document, f="json"):
+        return client_with_days.post(f"/v1/areas?day=latest&fields=mean_mm&f={f}", json=document)
+
+    an_answer = send(catchments, "geojson").json()
+    for document in (an_answer, catchments | {"date": "2001-01-01"}, catchments["features"]):
+        assert send(document).content == send(catchments).content
+
+
+def test_areas_without_ids_get_a_warning(ask, catchments):
+    for feature in catchments["features"]:
+        del feature["id"]
+    assert "id_property" in ask().json()["warnings"][-1]
+    assert not ask(id_property="code").json()["warnings"]
+
+
 @pytest.mark.parametrize(
     ("change", "field", "hint"),
     [

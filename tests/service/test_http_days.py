@@ -1,14 +1,18 @@
 """The GETs under /v1/days."""
 
 import io
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
+import rasterio
 import xarray as xr
 
 from ingest.archive import analysis_days
 from ingest.archive.days import read_day, read_series
 from nordrain.formats import FORMATS, formats_for
+from standins.processes import PATIENCE_S
 from standins.stored_days import (
     FIRST,
     LATEST,
@@ -106,6 +110,35 @@ def test_gauges_and_a_series_as_users_read_them(api):
     assert table.mean_mm.count() == 3
 
 
+def test_a_series_may_end_at_the_latest_day(api):
+    path = f"/v1/days/series?{AT_OSLO}"
+    assert api.get(f"{path}&end=latest").content == api.get(path).content
+
+
+def test_a_box_may_reach_outside_europe(api):
+    whole, world = (
+        api.get(f"/v1/days/latest/grid?fields=mean_mm{bbox}").json()
+        for bbox in ("", "&bbox=-180,-90,180,90")
+    )
+    assert world["mean_mm"] == whole["mean_mm"] and "cut to it" in world["warnings"][-1]
+
+
+def test_gdal_opens_a_geotiff_by_its_url(api, problem_of):
+    path = f"/v1/days/{FIRST}/grid?f=geotiff"
+    whole = api.get(path).content
+    # In another process, since GDAL may hold the interpreter's lock while it waits for the server.
+    code = "import rasterio, sys; sys.stdout.buffer.write(rasterio.open(sys.argv[1]).read().data)"
+    url = f"/vsicurl/{api.base_url}{path}"
+    read = subprocess.check_output([sys.executable, "-c", code, url], timeout=PATIENCE_S)
+    with rasterio.open(io.BytesIO(whole)) as raster:
+        assert read == raster.read().tobytes()
+
+    for asked, part in (("10-19", whole[10:20]), ("10-", whole[10:]), ("0-1,5-6", whole)):
+        assert api.get(path, headers={"range": f"bytes={asked}"}).content == part
+    assert api.get(path, headers={"range": "bytes=0-9", "if-range": '"old"'}).content == whole
+    problem_of(api.get(path, headers={"range": f"bytes={len(whole)}-"}), 416)
+
+
 def test_text_is_coarsened_and_limited(start_server, folder, problem_of):
     api = start_server(data_dir=folder, default_json_cells=500, max_json_values=5000)
     coarse = api.get("/v1/days/latest/grid").json()
@@ -121,6 +154,8 @@ def test_text_is_coarsened_and_limited(start_server, folder, problem_of):
 def test_refusals_name_the_cause(api, problem_of):
     for path, status, hint in (
         ("2025-12-03", 404, "2025-12-03 is not among the stored days. GET /v1/days"),
+        (f"series?{AT_OSLO}&start=2026-01-01", 404, "No day of 2026-01-01"),
+        (f"latest/point?{AT_OSLO}&fields=members_mm", 422, "not stored"),
         ("yesterday", 422, "YYYY-MM-DD"),
         ("0001-01-01/grid", 422, "from 1800 on"),
         ("latest/point?lat=60.17&lon=24.94", 422, "outside the stored map's coverage"),

@@ -100,6 +100,14 @@ def test_private_gauges_join_the_public_ones_and_are_not_kept(client_with_days):
     assert joined[0] < 0.01 < 1 < public[0] and joined[1] == public[1]
 
 
+def test_a_stored_days_rows_are_not_taken_for_the_callers(start_server, tmp_path):
+    twins = [Reading(id, FIRST, 1.0, Position(59.9, 10.7, 20)) for id in "12"]
+    gauge_days(tmp_path).update(FIRST, {"frost": Delivery(twins)}, dt.datetime.now(dt.UTC))
+    client = start_server(data_dir=tmp_path)
+    answer = client.post(OSLO, json={"day": "latest", "observations": [MINE]}).json()
+    assert answer["warnings"][0].startswith("In the stored day: observations[1] (id 'frost:2')")
+
+
 def test_the_stored_day_picks_its_date_from_the_private_table(client_with_days):
     table = f"id,date,lat,lon,rr\nmine,{FIRST},59.91,10.75,3\nmine,{LATEST},59.91,10.75,1\n"
     own, *public = client_with_days.post("/v1/check?day=latest", content=table).json()[

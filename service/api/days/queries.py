@@ -1,7 +1,6 @@
-"""What each GET takes from its path and its query, and how OpenAPI describes that."""
+"""What each GET takes from its path and its query."""
 
 import datetime as dt
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -10,22 +9,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from nordrain.formats import Format
 from nordrain.options import Options
+from nordrain.providers.days import DAY, Span
 from nordrain.stored.tiles import LAYERS, Layer
-from service.api import problems
 from service.api.access import KEY_PARAMETER
-from service.choices import Choices, read_text
+from service.choices import Choices, invalid, read_text
 
 DEFAULT_SERIES_DAYS = 30
 _FIRST_YEAR = 1800
-_PROBLEMS = {
-    401: "The API key is missing or wrong.",
-    404: "The day is not stored.",
-    406: "No format on offer is acceptable.",
-    413: "Past a limit. `detail` names the limit and a request that fits.",
-    422: "A bad value, or a place that the stored map does not cover.",
-    429: "Past the rate limit. Try again after `Retry-After` seconds.",
-    503: "The service is full, or cannot read the day. Try again after `Retry-After` seconds.",
-}
 
 
 def _date(text: str) -> dt.date:
@@ -67,6 +57,8 @@ class _Fields(_Levels):
     )
 
     def choices(self, format: Format) -> dict[str, Any]:
+        if "members_mm" in (self.fields or ()):
+            raise invalid("fields", "names members_mm, which is not stored. Predict from the day.")
         fields = self.fields and [*self.fields, *format.needs]
         return {"quantiles": self.quantiles, "thresholds_mm": self.thresholds_mm, "fields": fields}
 
@@ -91,7 +83,19 @@ class SeriesQuery(_Place):
     start: Date | None = Field(
         None, description=f"The first day. By default, the series has {DEFAULT_SERIES_DAYS}."
     )
-    end: Date | None = Field(None, description="The last day. By default, the latest stored.")
+    end: Day = Field("latest", description="The last day. By default, the latest stored.")
+
+    def span(self, end: dt.date) -> Span:
+        """`end` is the date that the query's own stands for."""
+        if self.start is None:
+            return Span(end - (DEFAULT_SERIES_DAYS - 1) * DAY, end)
+        # A start after the latest day is no mistake: that day is not stored yet.
+        return Span(self.start, max(self.start, end) if self.end == "latest" else end)
+
+    def series(self, span: Span, format: Format) -> dict[str, Any]:
+        """Return the keywords of `read_series`."""
+        where = {"lat": self.lat, "lon": self.lon, "start": span.first, "end": span.last}
+        return where | self.choices(format)
 
 
 class GridQuery(_Fields, DayQuery):
@@ -123,33 +127,3 @@ def read(model: type[Asked], request: Request) -> Asked:
     query = request.query_params.multi_items()
     own = [(name, text) for name, text in query if name not in ("f", KEY_PARAMETER)]
     return read_text(model, [*request.path_params.items(), *own])
-
-
-def route(
-    path: str, query: type[Query], answer: type[BaseModel] | None, formats: Mapping[str, Format]
-) -> dict[str, Any]:
-    """Return the arguments that place and document a GET. `answer` is the shape of its JSON."""
-    schema = query.model_json_schema()
-    f = {"type": "string", "enum": list(formats), "description": "The format. Overrides `Accept`."}
-    parameters = [
-        {
-            "name": name,
-            "in": "path" if f"{{{name}}}" in path else "query",
-            "required": name in schema.get("required", ()),
-            "explode": False,
-            "description": about["description"],
-            "schema": about,
-        }
-        for name, about in (schema["properties"] | ({"f": f} if len(formats) > 1 else {})).items()
-    ]
-    files: dict[str, Any] = {format.media_type: {} for format in formats.values()}
-    problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    return {
-        "path": path,
-        "responses": {
-            200: {"model": answer, "description": "The answer.", "content": files},
-            304: {"description": "The answer is still the one named in `If-None-Match`."},
-            **{code: {"description": text, "content": problem} for code, text in _PROBLEMS.items()},
-        },
-        "openapi_extra": {"parameters": parameters},
-    }

@@ -17,6 +17,7 @@ from nordrain.formats import Format
 from nordrain.stored.day import StoredDay
 from nordrain.stored.summary import Summary
 from service.api.cache import software_digest
+from service.api.days.ranges import in_ranges
 from service.api.resources import Resources, resources_of
 from service.api.routes import CACHE_STATUS
 from service.stored_days import Edition
@@ -94,7 +95,10 @@ async def computed(
         content = await in_lane(request, work, effort)
         if cache:
             await cache.put(key, content)
-    return Response(content, headers=headers | {CACHE_STATUS: status}, media_type=format.media_type)
+    headers[CACHE_STATUS] = status
+    if format.name == "geotiff":
+        return in_ranges(request, content, headers, format.media_type)
+    return Response(content, headers=headers, media_type=format.media_type)
 
 
 def _digest(content: bytes) -> str:

@@ -12,15 +12,16 @@ from ingest.archive import ArchiveError, NoSuchDay
 from ingest.archive.days import Day, read_series, read_summary
 from nordrain.errors import TooLarge
 from nordrain.formats import FORMATS, Format, formats_for
-from nordrain.providers.days import DAY, Span
+from nordrain.providers.days import DAY
 from nordrain.stored.day import StoredDay
 from nordrain.stored.point_json import point_json
 from service.api import schemas as answers
 from service.api.days import queries, replies
 from service.api.days.boxes import plan_box
-from service.api.days.queries import read, route
+from service.api.days.queries import read
 from service.api.days.schemas import DayDescription, DayList, ListedDay
 from service.api.negotiation import choose_format
+from service.api.openapi import get_route
 from service.api.resources import resources_of
 from service.stored_days import Edition, StoredDays
 
@@ -36,7 +37,7 @@ router = APIRouter(tags=["Stored days"])
 
 
 @router.get(
-    **route("/v1/days/{day}/point", queries.PointQuery, answers.PointsAnswer, POINT_FORMATS),
+    **get_route("/v1/days/{day}/point", queries.PointQuery, answers.PointsAnswer, POINT_FORMATS),
     summary="A stored day at a point",
     operation_id="day_point",
 )
@@ -59,7 +60,7 @@ async def point(request: Request) -> Response:
 
 
 @router.get(
-    **route("/v1/days", queries.Query, DayList, ONLY_JSON),
+    **get_route("/v1/days", queries.Query, DayList, ONLY_JSON),
     summary="The stored days",
     operation_id="days",
 )
@@ -78,7 +79,7 @@ async def days(request: Request) -> Response:
 
 
 @router.get(
-    **route("/v1/days/series", queries.SeriesQuery, None, SERIES_FORMATS),
+    **get_route("/v1/days/series", queries.SeriesQuery, None, SERIES_FORMATS),
     summary="A point's series",
     operation_id="day_series",
 )
@@ -86,19 +87,16 @@ async def series(request: Request) -> Response:
     """One place on each day from `start` to `end`. A day that is not stored is missing, not dry."""
     shared, query = resources_of(request), read(queries.SeriesQuery, request)
     format, stored = choose_format(request, SERIES_FORMATS), shared.days
-    options, end = query.options(format), replies.resolve(shared, query.end or "latest")
-    span = Span(query.start or end - (queries.DEFAULT_SERIES_DAYS - 1) * DAY, end)
+    options, span = query.options(format), query.span(replies.resolve(shared, query.end))
     if len(span) > (limit := shared.settings.max_series_days):
         raise TooLarge(
             f"{span} is {len(span):,} days, and the limit (max_series_days) is {limit:,}. "
             f"Ask in parts, the first with end={span.first + (limit - 1) * DAY}."
         )
     editions = await replies.in_lane(request, lambda: _editions(stored, span))
-    asked = query.choices(format)
-    asked.update(lat=query.lat, lon=query.lon, start=span.first, end=span.last)
     response = await replies.computed(
         request,
-        lambda: format.write(read_series(stored.maps, **asked)),
+        lambda: format.write(read_series(stored.maps, **query.series(span, format))),
         format,
         replies.MOVING_S,
         basis=("series", query.lat, query.lon, span, options, editions),
@@ -108,7 +106,7 @@ async def series(request: Request) -> Response:
 
 
 @router.get(
-    **route("/v1/days/{day}", queries.DayQuery, DayDescription, ONLY_JSON),
+    **get_route("/v1/days/{day}", queries.DayQuery, DayDescription, ONLY_JSON),
     summary="What a stored day is",
     operation_id="day",
 )
@@ -120,7 +118,7 @@ async def description(request: Request) -> Response:
 
 
 @router.get(
-    **route("/v1/days/{day}/gauges", queries.DayQuery, None, GAUGE_FORMATS),
+    **get_route("/v1/days/{day}/gauges", queries.DayQuery, None, GAUGE_FORMATS),
     summary="A stored day's gauges",
     operation_id="day_gauges",
 )
@@ -131,7 +129,7 @@ async def gauges(request: Request) -> Response:
 
 
 @router.get(
-    **route("/v1/days/{day}/grid", queries.GridQuery, answers.GridAnswer, GRID_FORMATS),
+    **get_route("/v1/days/{day}/grid", queries.GridQuery, answers.GridAnswer, GRID_FORMATS),
     summary="A stored day's map, or a box of it",
     operation_id="day_grid",
 )

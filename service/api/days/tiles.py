@@ -11,8 +11,9 @@ from nordrain.formats.png import scales
 from nordrain.stored.summary import Summary
 from nordrain.stored.tiles import Layer, Tile, draw_tile
 from service.api.days import queries, replies
-from service.api.days.queries import read, route
+from service.api.days.queries import read
 from service.api.days.schemas import Legend, ListedDay, Stop, TileJson
+from service.api.openapi import get_route
 from service.api.resources import resources_of
 
 LAYER_PATH = "/v1/tiles/{day}/{layer}"
@@ -26,7 +27,7 @@ router = APIRouter(tags=["Tiles"])
 
 
 @router.get(
-    **route(LAYER_PATH + TILE_PATH, queries.TileQuery, None, {"png": PNG}),
+    **get_route(LAYER_PATH + TILE_PATH, queries.TileQuery, None, {"png": PNG}),
     summary="A map tile",
     operation_id="tile",
     response_class=Response,
@@ -46,7 +47,7 @@ async def tile(request: Request) -> Response:
 
 
 @router.get(
-    **route(LAYER_PATH + "/tilejson.json", queries.LayerQuery, TileJson, {"json": JSON}),
+    **get_route(LAYER_PATH + "/tilejson.json", queries.LayerQuery, TileJson, {"json": JSON}),
     summary="A layer's TileJSON",
     operation_id="tilejson",
 )
