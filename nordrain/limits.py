@@ -25,6 +25,10 @@ class Limits:
     max_gauges: int = 50_000
     max_points: int = 100_000
     max_background_points: int = 250_000
+    max_background_cells: int = 10_000_000
+    """Of a background grid, around Europe."""
+    max_background_values: int = 300_000_000
+    """Those cells times the steps that make up the day."""
     max_members: int = 1_000
     max_point_members: int = 2_000_000
     """Points times members. A member costs far more at a loose point than in a grid's cell."""

@@ -13,7 +13,6 @@ from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from nordrain.errors import InvalidInput, TooLarge
 
-NETCDF_STARTS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
 MAX_CHUNK_BYTES = 2**28
 RECHUNK_IT = "Save it again with one time step to a chunk."
 

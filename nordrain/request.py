@@ -77,7 +77,9 @@ class Request:
         if background is None:
             background = NO_BACKGROUND
         elif isinstance(background, xr.Dataset | xr.DataArray):
-            background = Background.from_grid(background, date=date, on_invalid=on_invalid)
+            background = Background.from_grid(
+                background, date=date, on_invalid=on_invalid, limits=limits
+            )
         elif not isinstance(background, Background):
             background = Background.from_table(
                 background, date=date, on_invalid=on_invalid, limits=limits

@@ -92,6 +92,8 @@ class Settings(BaseSettings):
     max_gauges: PositiveInt = Limits.max_gauges
     max_points: PositiveInt = Limits.max_points
     max_background_points: PositiveInt = Limits.max_background_points
+    max_background_cells: PositiveInt = Limits.max_background_cells
+    max_background_values: PositiveInt = Limits.max_background_values
     max_members: PositiveInt = Limits.max_members
     max_point_members: PositiveInt = Limits.max_point_members
     max_values: PositiveInt = Limits.max_values

@@ -20,8 +20,10 @@ from nordrain.gauges.background import Background
 from nordrain.gauges.ranges import MAX_AMOUNT_MM
 from nordrain.gauges.validation import OnInvalid
 from nordrain.isolation import Overwhelmed, run_apart
+from nordrain.limits import Limits
 
-READING_BYTES = 1_200_000_000
+READING_BYTES, BYTES_PER_CELL = 700_000_000, 60
+"""The memory for reading a file: for the libraries and one chunk, and for each cell allowed."""
 MAX_TOTAL_MM = 9_000
 """More than a forecast gathers, and less than the usual codes for a missing value."""
 
@@ -36,10 +38,13 @@ class _Day:
     impossible_cells: int
 
 
-def from_netcdf(source: bytes | Path, date: dt.date | None, on_invalid: OnInvalid) -> Background:
+def from_netcdf(
+    source: bytes | Path, date: dt.date | None, on_invalid: OnInvalid, limits: Limits
+) -> Background:
     source = source.absolute() if isinstance(source, Path) else source
+    memory_bytes = READING_BYTES + BYTES_PER_CELL * limits.max_background_cells
     try:
-        return run_apart(partial(_read_netcdf, source, date, on_invalid), READING_BYTES)
+        return run_apart(partial(_read_netcdf, source, date, on_invalid, limits), memory_bytes)
     except Overwhelmed as error:
         raise invalid(
             f"The file {error}, so it is damaged or holds far more than it declares. "
@@ -47,27 +52,31 @@ def from_netcdf(source: bytes | Path, date: dt.date | None, on_invalid: OnInvali
         ) from None
 
 
-def _read_netcdf(source: bytes | Path, date: dt.date | None, on_invalid: OnInvalid) -> Background:
+def _read_netcdf(
+    source: bytes | Path, date: dt.date | None, on_invalid: OnInvalid, limits: Limits
+) -> Background:
     with open_netcdf(source) as dataset:
-        return _as_points(_read_day(dataset, date, on_invalid))
+        return _as_points(_read_day(dataset, date, on_invalid, limits))
 
 
 def from_xarray(
-    grid: xr.Dataset | xr.DataArray, date: dt.date | None, on_invalid: OnInvalid
+    grid: xr.Dataset | xr.DataArray, date: dt.date | None, on_invalid: OnInvalid, limits: Limits
 ) -> Background:
     if isinstance(grid, xr.DataArray):
         # The caller has picked the variable, whatever its name.
         grid = grid.assign_attrs(standard_name="precipitation_amount")
         grid = grid.to_dataset(name=grid.name or "precipitation")
     admit_axes(grid.sizes.values())
-    return _as_points(_read_day(grid, date, on_invalid))
+    return _as_points(_read_day(grid, date, on_invalid, limits))
 
 
-def _read_day(dataset: xr.Dataset, date: dt.date | None, on_invalid: OnInvalid) -> _Day:
+def _read_day(
+    dataset: xr.Dataset, date: dt.date | None, on_invalid: OnInvalid, limits: Limits
+) -> _Day:
     dataset = _decoded(dataset)
     variable = find_precipitation(dataset)
-    layout, time = find_layout(dataset, variable), find_time(dataset, variable)
-    steps = Steps.of(variable, layout, time.dim if time else None)
+    layout, time = find_layout(dataset, variable, limits), find_time(dataset, variable)
+    steps = Steps.of(variable, layout, time.dim if time else None, limits)
     # Infinities and overflows are caught below, as impossible amounts.
     with np.errstate(invalid="ignore", over="ignore"):
         period = find_period(dataset, steps, time, date)

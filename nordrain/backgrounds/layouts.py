@@ -10,9 +10,10 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from nordrain.backgrounds.projections import find_projection
-from nordrain.backgrounds.refusals import MAX_CELLS, admit, admit_whole, invalid, quoted
+from nordrain.backgrounds.refusals import admit_chunks, admit_setting, invalid, quoted
 from nordrain.backgrounds.variables import attribute
 from nordrain.geography.projection import EAST, NORTH, SOUTH, WEST, Floats, in_europe
+from nordrain.limits import Limits
 
 Indices = NDArray[np.intp]
 Locate = Callable[[Indices, Indices], tuple[Floats, Floats]]
@@ -44,10 +45,11 @@ class Layout:
         return len(self.rows) * len(self.columns)
 
 
-def find_layout(dataset: xr.Dataset, variable: xr.DataArray) -> Layout:
+def find_layout(dataset: xr.Dataset, variable: xr.DataArray, limits: Limits) -> Layout:
     lat, lon = _coordinate(dataset, variable, _LAT), _coordinate(dataset, variable, _LON)
     y, x = _coordinate(dataset, variable, _Y), _coordinate(dataset, variable, _X)
     if lat is not None and lon is not None and lat.ndim == 2 and set(lat.dims) == set(lon.dims):
+        admit_setting(lat.size, limits, "max_background_cells", f"values in {quoted(lat.name)}")
         layout = _curvilinear(lat, lon)
     elif lat is not None and lon is not None and _are_axes(lat, lon) and not _is_rotated(lat):
         layout = _regular(lat, lon)
@@ -63,7 +65,7 @@ def find_layout(dataset: xr.Dataset, variable: xr.DataArray) -> Layout:
             f"No cell of the grid is in Europe (lat {SOUTH} to {NORTH}, lon {WEST} to {EAST}). "
             "Check its coordinates and its projection."
         )
-    admit(layout.size, MAX_CELLS, "cells around Europe")
+    admit_setting(layout.size, limits, "max_background_cells", "cells around Europe")
     return layout
 
 
@@ -96,7 +98,7 @@ def _is_rotated(lat: xr.DataArray) -> bool:
 
 
 def _read(coordinate: xr.DataArray) -> Floats:
-    admit_whole(coordinate)
+    admit_chunks(coordinate)
     return coordinate.values
 
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from nordrain.backgrounds import refusals
 from nordrain.backgrounds.layouts import Indices, Layout
-from nordrain.backgrounds.refusals import admit, invalid, quoted
+from nordrain.backgrounds.refusals import admit, admit_setting, invalid, quoted
 from nordrain.backgrounds.variables import Unit, unit_of
+from nordrain.limits import Limits
 from nordrain.netcdf import RECHUNK_IT
 
 Cells = NDArray[np.float32]
@@ -32,9 +33,12 @@ class Steps:
     layout: Layout
     time_dim: Hashable | None
     unit: Unit
+    limits: Limits
 
     @classmethod
-    def of(cls, variable: xr.DataArray, layout: Layout, time_dim: Hashable | None) -> "Steps":
+    def of(
+        cls, variable: xr.DataArray, layout: Layout, time_dim: Hashable | None, limits: Limits
+    ) -> "Steps":
         for dim, size in variable.sizes.items():
             merged = dim == _VERSIONS and size == 2
             if size != 1 and dim not in (time_dim, *layout.dims) and not merged:
@@ -45,7 +49,7 @@ class Steps:
                 )
         if time_dim in layout.dims:
             raise invalid("The time differs from cell to cell. Give one time for each step.")
-        return cls(variable, layout, time_dim, unit_of(variable))
+        return cls(variable, layout, time_dim, unit_of(variable), limits)
 
     @property
     def rounding_mm(self) -> float:
@@ -56,7 +60,8 @@ class Steps:
     def read(self, steps: Sequence[int]) -> Iterator[Cells]:
         """Check the sizes now. Then yield each step in mm, or in mm for each `unit.per_s`."""
         admit(len(steps), refusals.MAX_STEPS, "steps in the day", "Sum them to hours first.")
-        admit(len(steps) * self.layout.size, refusals.MAX_DAY_VALUES, "values in the day")
+        values = len(steps) * self.layout.size
+        admit_setting(values, self.limits, "max_background_values", "values in the day")
         row_runs, column_runs = _runs(self.layout.rows), _runs(self.layout.columns)
         admit(len(row_runs) * len(column_runs), MAX_PIECES, "scattered pieces", "Sort its axes.")
         count = max(BATCH_VALUES // self.layout.size, 1)
@@ -99,7 +104,8 @@ class Steps:
         )
         admit(across * along, refusals.MAX_CHUNKS, "chunks in the day", RECHUNK_IT)
         unpacked = max(across, pieces) * along * math.prod(chunk.values())
-        admit(unpacked, refusals.MAX_UNPACKED_VALUES, "values in the day's chunks", RECHUNK_IT)
+        allowed = refusals.UNPACKED_PER_VALUE * self.limits.max_background_values
+        admit(unpacked, allowed, "values in the day's chunks", RECHUNK_IT)
 
 
 def _runs(indices: Indices) -> list[slice]:

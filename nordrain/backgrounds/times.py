@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from nordrain.backgrounds.refusals import admit_whole, invalid, quoted
+from nordrain.backgrounds.refusals import admit_chunks, invalid, quoted
 from nordrain.backgrounds.variables import attribute
 
 Minutes = NDArray[np.int64]
@@ -84,7 +84,7 @@ def _is_reference(time: xr.DataArray) -> bool:
 
 def _minutes(variable: xr.DataArray, time: xr.DataArray) -> Minutes:
     """Bounds without units have those of `time`."""
-    admit_whole(variable)
+    admit_chunks(variable)
     values = variable.values.ravel()
     unreadable = invalid(
         f"The times in {quoted(variable.name)} cannot be read. Give every step a time in the "

@@ -22,7 +22,7 @@ from nordrain.limits import Limits
 if TYPE_CHECKING:
     import xarray as xr
 
-_NETCDF_STARTS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
+NETCDF_STARTS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
 _IS_GRIB = "The file is GRIB. Convert it to NetCDF, as with grib_to_netcdf or cdo -f nc copy."
 
 
@@ -67,6 +67,7 @@ class Background:
         *,
         date: dt.date | None = None,
         on_invalid: OnInvalid = "raise",
+        limits: Limits = DEFAULT_LIMITS,
     ) -> Background:
         """Take the day that ends at 06 UTC on `date` from a CF grid, in any projection.
 
@@ -74,7 +75,7 @@ class Background:
         """
         from nordrain.backgrounds.grids import from_xarray  # it builds on this module
 
-        return from_xarray(grid, as_date(date), on_invalid)
+        return from_xarray(grid, as_date(date), on_invalid, limits)
 
 
 def read_background(
@@ -89,10 +90,10 @@ def read_background(
     start = _first_bytes(source)
     if start == b"GRIB":
         raise InvalidInput(_IS_GRIB)
-    if start in _NETCDF_STARTS:
+    if start in NETCDF_STARTS:
         from nordrain.backgrounds.grids import from_netcdf  # it builds on this module
 
-        return from_netcdf(source, as_date(date), on_invalid)
+        return from_netcdf(source, as_date(date), on_invalid, limits)
     schema = _schema(limits, date)
     background = _build(read_table(source, schema), schema, date, on_invalid)
     # A bare line number would be taken for one of the gauge file's.

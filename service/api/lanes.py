@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect
 
 from nordrain.cancellation import Cancelled, run_until
 from nordrain.errors import NordrainError
+from nordrain.gauges.background import NETCDF_STARTS
 from nordrain.gauges.workbooks import ZIP_START
-from nordrain.netcdf import NETCDF_STARTS
 from service.settings import Settings
 
 PACKED_STARTS = (ZIP_START, *NETCDF_STARTS)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from model_grids import DATE, as_netcdf, assert_is_the_day, daily, era5, read
 
-from nordrain import InvalidInput, TooLarge
+from nordrain import InvalidInput, Limits, TooLarge
 from nordrain.backgrounds.netcdf import open_netcdf
-from nordrain.gauges import read_background
+from nordrain.gauges import Background, read_background
 
 
 @pytest.mark.parametrize("format", ["NETCDF3_CLASSIC", "NETCDF3_64BIT", "NETCDF4_CLASSIC"])
@@ -64,7 +64,7 @@ def unwritten(path, lat, lon, hours=24, chunks=(1, 100, 100)):
 @pytest.mark.parametrize(
     ("side", "chunks", "message"),
     [
-        (20_000, (1, 100, 100), "400,000,000 cells around Europe: the limit is 10,000,000"),
+        (20_000, (1, 100, 100), "400,000,000 cells around Europe: the limit .* is 10,000,000"),
         (1000, (1, 1, 1), "chunks in the day"),
         (3000, (24, 3000, 3000), "bytes in one chunk"),
         (3000, (24, 100, 100), "values in the day's chunks"),
@@ -74,6 +74,16 @@ def test_huge_grids_are_refused_before_they_are_read(tmp_path, side, chunks, mes
     path = unwritten(tmp_path / "big.nc", *np.linspace((55, 5), (65, 25), side).T, chunks=chunks)
     with pytest.raises(TooLarge, match=message):
         read_background(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("max_background_cells", 17 * 33), ("max_background_values", 25 * 17 * 33)]
+)
+def test_the_limits_can_be_set(name, count):
+    for take in (read, Background.from_grid):
+        assert_is_the_day(take(era5(), limits=Limits(**{name: count})))
+        with pytest.raises(TooLarge, match=name):
+            take(era5(), limits=Limits(**{name: count - 1}))
 
 
 def test_a_huge_axis_is_refused(tmp_path):
