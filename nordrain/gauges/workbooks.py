@@ -10,16 +10,21 @@ from typing import Any
 
 from nordrain.errors import InvalidInput, NordrainError, TooLarge
 from nordrain.gauges.table import Numeral, Row
+from nordrain.zips import read_member
 
 ZIP_START = b"PK\x03\x04"
 MAX_UNPACKED_BYTES = 32 * 2**20
 MAX_EXPANSION = 50  # tables unpack to 5 to 20 times their size
 ALWAYS_UNPACKED_BYTES = 2**20
+MAX_PARTS = 10_000
+MAX_ELEMENTS = 2_500_000
+"""Of XML, where each may take 150 bytes of memory. The largest table that fits has fewer."""
 MAX_CELLS = 5_000_000
 """In all sheets. Empty cells and rows count, since one far cell makes all those before it."""
 MAX_CELL_CHARACTERS = 1_000
 """Longer text is no value. Any number of cells can share one text, so it is cut."""
 
+_PART_START = b"PK\x01\x02"
 _LEADING_ZEROS = re.compile("0{2,20}")
 
 
@@ -30,11 +35,10 @@ class Workbook:
         from openpyxl.reader.excel import ExcelReader  # slow to import, and seldom needed
 
         with _explained():
-            # zipfile never unpacks more than the size that a part declares.
-            parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            sizes = {part.filename: part.file_size for part in parts}
+            file = _open_zip(data)
+            sizes = {part.filename: part.file_size for part in file.infolist()}
             _check_size(sum(sizes.values()), len(data))
-            reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            reader = ExcelReader(_unpacked(file), read_only=True, data_only=True, keep_links=False)
             reader.read_manifest()
             reader.read_workbook()
             # Many sheets can name the same part, which is then read for each.
@@ -60,6 +64,24 @@ class Workbook:
                     )
                 if any(cells := list(map(_text, row))):
                     yield number, cells
+
+
+def _open_zip(data: bytes) -> zipfile.ZipFile:
+    if data.count(_PART_START) > MAX_PARTS:
+        raise TooLarge(f"The file has over the limit of {MAX_PARTS:,} parts. Save it as CSV.")
+    return zipfile.ZipFile(io.BytesIO(data))
+
+
+def _unpacked(file: zipfile.ZipFile) -> io.BytesIO:
+    """The same zip without compression, since openpyxl would unpack past the declared sizes."""
+    elements = 0
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as plain:
+        for name in dict.fromkeys(file.namelist()):
+            plain.writestr(name, part := read_member(file, name))
+            elements += part.count(b"<") - part.count(b"</")
+    if elements > MAX_ELEMENTS:
+        raise TooLarge(f"The file has over the limit of {MAX_ELEMENTS:,} elements. Save it as CSV.")
+    return content
 
 
 def _check_size(unpacked_bytes: int, packed_bytes: int) -> None:

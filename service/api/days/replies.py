@@ -17,6 +17,7 @@ from nordrain.formats import Format
 from nordrain.stored.day import StoredDay
 from nordrain.stored.summary import Summary
 from service.api.cache import software_digest
+from service.api.compression import Encoding
 from service.api.days.ranges import in_ranges
 from service.api.resources import Resources, resources_of
 from service.api.routes import CACHE_STATUS
@@ -86,16 +87,17 @@ async def computed(
     if _unchanged(request, headers["ETag"]):
         return Response(status_code=304, headers=headers)
 
+    encoding = Encoding.of(request, format)
     cache, status, content = shared.days_cache, "off", None
     if cache:
-        content = await cache.get(key)
+        content = await cache.get(encoding.key(key))
         status = "miss" if content is None else "hit"
         shared.metrics.cache_lookups.labels(status).inc()
     if content is None:
-        content = await in_lane(request, work, effort)
+        content = await in_lane(request, lambda: encoding.encode(work()), effort)
         if cache:
-            await cache.put(key, content)
-    headers[CACHE_STATUS] = status
+            await cache.put(encoding.key(key), content)
+    headers |= encoding.headers | {CACHE_STATUS: status}
     if format.name == "geotiff":
         return in_ranges(request, content, headers, format.media_type)
     return Response(content, headers=headers, media_type=format.media_type)
