@@ -32,6 +32,9 @@ programs:
 	@command -v redis-server >/dev/null \
 	|| { $(APT) update && $(APT) install --yes --no-install-recommends redis-server; } \
 	|| echo "Could not install redis-server. Put it on the PATH to run the tests of Redis."
+	@command -v chromium-headless-shell >/dev/null || command -v chromium >/dev/null \
+	|| { $(APT) update && $(APT) install --yes --no-install-recommends chromium-headless-shell; } \
+	|| echo "Could not install Chromium. Put it on the PATH to run the tests of the map."
 
 install: .venv/installed
 install-test install-lint install-benchmark install-assets: install-%: .venv/installed-%
