@@ -26,9 +26,9 @@ def write(dataset: xr.Dataset) -> bytes:
     count = len(next(iter(columns.values())))
     for name in _ON_EVERY_ROW:
         if name in dataset.attrs and name not in columns:
-            columns[name] = pa.repeat(_as_text(dataset.attrs[name]), count)
+            columns[name] = pa.repeat(text_cell(dataset.attrs[name]), count)
     for name in _ON_FIRST_ROW:
-        columns[name] = _on_first_row(dataset.attrs.get(name, []), count)
+        columns[name] = on_first_row(dataset.attrs.get(name, []), count)
 
     file = io.BytesIO()
     # Without the mark, Excel reads the file in the computer's own code page.
@@ -39,11 +39,11 @@ def write(dataset: xr.Dataset) -> bytes:
 
 def _column(values: NDArray) -> pa.Array:
     if values.dtype == object:
-        return pa.array([_as_text(value) for value in values], pa.string())
+        return pa.array([text_cell(value) for value in values], pa.string())
     return pa.array(values, mask=np.isnan(values))
 
 
-def _as_text(value: object) -> str | None:
+def text_cell(value: object) -> str | None:
     """Put an apostrophe before what a spreadsheet would run as a formula."""
     if value is None or value == "":
         return None
@@ -51,11 +51,11 @@ def _as_text(value: object) -> str | None:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _on_first_row(lines: list[str], count: int) -> pa.Array | pa.ChunkedArray:
+def on_first_row(lines: list[str], count: int) -> pa.Array | pa.ChunkedArray:
     if not lines:
         return pa.nulls(count, pa.string())
     text = " | ".join(lines)
     if len(text) > _MAX_CELL_CHARACTERS:
         text = text[:_MAX_CELL_CHARACTERS] + _CUT
     # Left empty, the rows below would make pandas warn of mixed types in a long file.
-    return pa.chunked_array([[_as_text(text)], pa.repeat("see first row", count)])[:count]
+    return pa.chunked_array([[text_cell(text)], pa.repeat("see first row", count)])[:count]

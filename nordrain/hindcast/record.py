@@ -17,7 +17,7 @@ from nordrain.gauges.dates import cell_days, row_days
 from nordrain.gauges.series import Series
 from nordrain.gauges.table import BACKGROUND
 from nordrain.hindcast.long_tables import MAX_ROWS, Coded, read_long
-from nordrain.providers.collecting import Source, StationsSource, _read_stations, _unique
+from nordrain.providers.collecting import Source, StationsSource, read_stations, unique_name
 from nordrain.providers.days import EVER, Span
 from nordrain.providers.downloads import read_download_series
 from nordrain.providers.stations import Stations
@@ -129,7 +129,7 @@ def read_record(
         for batch, dates in zip(series.batches, series.row_dates, strict=True):
             if dates_name == "start" and not batch.credits:  # only downloads have credits
                 dates = dates + np.timedelta64(1, "D")
-            name = _unique(batch.name, files)
+            name = unique_name(batch.name, files)
             files[name] = _ByDay(replace(batch, name=name), dates, places)
     if with_background and not any(_has_background(file.batch) for file in files.values()):
         raise InvalidInput(f"The table has no column {BACKGROUND}. Add it, or use no background.")
@@ -145,7 +145,7 @@ def _read(
 ) -> Iterator[tuple[Series, Stations]]:
     """Yield each long table, then all other files together, with what is to place their rows."""
     others = []
-    known = Stations(_read_stations(stations))
+    known = Stations(read_stations(stations))
     for source in sources:
         name, content = source if isinstance(source, tuple) else ("a table", source)
         if isinstance(content, str | Path):

@@ -13,7 +13,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from nordrain.formats.contents import round_significant
-from nordrain.formats.csv import _as_text, _on_first_row
+from nordrain.formats.csv import on_first_row, text_cell
 from nordrain.formats.table import labels
 
 
@@ -38,18 +38,18 @@ def write_csv(path: Path, blocks: Iterable[xr.Dataset], count: int) -> None:
     with path.open("wb") as file:
         for block in blocks:
             is_first = not file.tell()
-            columns = _keys(block, _as_text)
+            columns = _keys(block, text_cell)
             for name, values in _fields(block):
                 columns[name] = pa.array(round_significant(values), from_pandas=True)
             rows = len(columns["date"])
-            columns["model"] = pa.repeat(_as_text(block.attrs["model"]), rows)
-            credits = _on_first_row(block.attrs["credits"].splitlines(), rows + 1)
+            columns["model"] = pa.repeat(text_cell(block.attrs["model"]), rows)
+            credits = on_first_row(block.attrs["credits"].splitlines(), rows + 1)
             columns["credits"] = credits[:-1] if is_first else credits[1:]
             days = [text.splitlines() for text in block["warnings"].values.tolist()]
             if is_first:
                 days[0] += block.attrs["warnings"].splitlines()
                 file.write(codecs.BOM_UTF8 + ",".join([*columns, "warnings"]).encode() + b"\n")
-            cells = [_on_first_row(lines, 1)[0].as_py() for lines in days]
+            cells = [on_first_row(lines, 1)[0].as_py() for lines in days]
             columns["warnings"] = _on_first_area(block, cells)
             pa.csv.write_csv(pa.table(columns), file, pa.csv.WriteOptions(include_header=False))
 

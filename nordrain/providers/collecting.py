@@ -41,7 +41,7 @@ def collect(
     """Read every file. Of the providers' downloads, only the days of `span` are kept."""
     date = span.first if len(span) == 1 else None
     lenient = replace(schema, optional=(*schema.optional, "name"), may_lack=("lat", "lon"))
-    listings = _read_stations(stations)
+    listings = read_stations(stations)
     batches, warnings, rows_read = [], list[str](), 0
     pools: dict[str, list[Reading]] = defaultdict(list)
     for name, source in _name(sources).items():
@@ -79,11 +79,11 @@ def _name(sources: Sequence[Source]) -> dict[str, FileSource]:
         else:
             name = Path(source).name if isinstance(source, str | Path) else ""
         name = "".join(filter(str.isprintable, name[:100])) or f"file {number}"
-        files[_unique(name, files) if len(sources) > 1 else ""] = source
+        files[unique_name(name, files) if len(sources) > 1 else ""] = source
     return files
 
 
-def _read_stations(source: StationsSource | None) -> list[Listing]:
+def read_stations(source: StationsSource | None) -> list[Listing]:
     if source is None:
         return []
     with naming("In the stations"):
@@ -130,7 +130,7 @@ def _provider_batch(name: str, readings: list[Reading], taken: Container[str]) -
     )
     return Batch(
         _readings_table(list(distinct.values())),
-        _unique(provider.title, taken),
+        unique_name(provider.title, taken),
         (provider.credit,),
         notes if provider.names_day_by_start else (),
     )
@@ -155,6 +155,6 @@ def _placed(batch: Batch, stations: Stations, date: dt.date | None) -> Batch:
         return replace(batch, table=stations.place(batch.table, date))
 
 
-def _unique(name: str, taken: Container[str]) -> str:
+def unique_name(name: str, taken: Container[str]) -> str:
     numbered = (f"{name} ({number})" for number in count(2))
     return next(each for each in chain([name], numbered) if each not in taken)

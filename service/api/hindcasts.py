@@ -16,7 +16,7 @@ from service.api.bodies import Message
 from service.api.hindcast_schemas import ON_A_JOB, ON_CANCEL, ON_RESULT, ON_SUBMIT, JobStatus
 from service.api.multipart import read_upload
 from service.api.problems import problem
-from service.api.resources import Resources, _repeat, resources_of
+from service.api.resources import Resources, repeat, resources_of
 from service.choices import invalid, read_text
 from service.freshness import utc_now
 from service.hindcasts.choices import HindcastChoices
@@ -40,7 +40,7 @@ _admitting = threading.Lock()
 async def _sweeping(app: FastAPI) -> AsyncIterator[None]:
     """The worker sweeps too, but a job must expire whichever of the two is down."""
     settings = app.state.resources.settings
-    chore = asyncio.create_task(_repeat(JobStore(settings).sweep, settings.worker_poll_s))
+    chore = asyncio.create_task(repeat(JobStore(settings).sweep, settings.worker_poll_s))
     try:
         yield
     finally:

@@ -43,12 +43,12 @@ class Resources:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         period_s = self.settings.model_poll_s
-        chores = [_repeat(self.models.refresh, period_s), _repeat(self._find_latest_map, period_s)]
+        chores = [repeat(self.models.refresh, period_s), repeat(self._find_latest_map, period_s)]
         if self.redis:
             await asyncio.to_thread(self.redis.probe)
-            chores.append(_repeat(self.redis.probe, CHORE_PERIOD_S))
+            chores.append(repeat(self.redis.probe, CHORE_PERIOD_S))
         if self.days_cache:
-            chores.append(_repeat(self.days_cache.forget_expired, CHORE_PERIOD_S))
+            chores.append(repeat(self.days_cache.forget_expired, CHORE_PERIOD_S))
         tasks = [asyncio.create_task(chore) for chore in chores]
         try:
             yield
@@ -67,7 +67,7 @@ def resources_of(request: Request) -> Resources:
     return request.app.state.resources
 
 
-async def _repeat(chore: Callable[[], None], period_s: float) -> None:
+async def repeat(chore: Callable[[], None], period_s: float) -> None:
     while True:
         await asyncio.sleep(period_s)
         try:
