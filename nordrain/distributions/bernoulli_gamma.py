@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nordrain.distributions import gamma
+from nordrain.distributions import gamma, tables
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ class BernoulliGamma:
 
     def exceedance(self, threshold_mm: Tensor) -> Tensor:
         """Return P(amount > threshold_mm), which keeps its precision where `1 - cdf` does not."""
-        tail = torch.special.gammaincc(self.shape, threshold_mm / self.scale_mm)
-        return self.wet_probability * tail
+        return self.wet_probability * tables.tail(self.shape, threshold_mm / self.scale_mm)
 
     def quantile_mm(self, level: float) -> Tensor:
         return self._exceeded_with(self.shape.new_tensor(1 - level))
@@ -71,5 +70,5 @@ class BernoulliGamma:
     def _exceeded_with(self, probability: Tensor) -> Tensor:
         # From the upper tail, where float32 would otherwise round the rare amounts away.
         wet_tail = (probability / self.wet_probability).clamp_(max=1)
-        amount_mm = gamma.quantile(self.shape, torch.special.ndtri(wet_tail).neg_()) * self.scale_mm
-        return torch.where(wet_tail < 1, amount_mm, 0)
+        is_wet = (1 - wet_tail).sign_()
+        return tables.quantile(self.shape, wet_tail).mul_(self.scale_mm).mul_(is_wet)

@@ -88,7 +88,7 @@ class Features:
         compared, regional = compare_gauges(context)
         gauge_values = torch.cat([_amount_values(gauge_mm), heights, compared], dim=-1)
         background_values = _amount_values(context.background_mm)[..., :2]
-        ground_values = torch.stack([ground_m / 1000, ground_m.clamp(max=1)], dim=-1)
+        ground_values = torch.stack([ground_m / 1000, ground_m.clamp(max=1)]).movedim(0, -1)
         sets: dict[str, ContextSet] = {
             "gauges": Scattered(gauges.xy_km, gauge_values, gauge_mm.isfinite()),
             "terrain": Gridded(ground_values, ground_m.isfinite()),
@@ -109,7 +109,8 @@ class Features:
 def height_values(height_m: Tensor, around_m: Tensor) -> Tensor:
     """Return the height above the surroundings, the height above the sea, and if it is known."""
     above = ((height_m - around_m) / 300).clamp_(-5, 5)
-    return torch.stack([above, height_m / 1000, height_m * 0 + 1], dim=-1).nan_to_num_()
+    # Stacked on the first axis, which is several times faster for a block of cells.
+    return torch.stack([above, height_m / 1000, height_m * 0 + 1]).nan_to_num_().movedim(0, -1)
 
 
 def _amount_values(amount_mm: Tensor) -> Tensor:

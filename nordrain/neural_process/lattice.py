@@ -69,8 +69,8 @@ class Lattice:
         task = torch.arange(len(first), dtype=first.dtype, device=first.device)
         first = first.add_(task[:, None], alpha=self.rows * self.columns).flatten()
         return Stencil(
-            torch.stack([first, first + 1, first + self.columns, first + (self.columns + 1)], 1),
-            torch.stack([west * south, east * south, west * north, east * north], 1),
+            as_columns(first, first + 1, first + self.columns, first + (self.columns + 1)),
+            as_columns(west * south, east * south, west * north, east * north),
         )
 
 
@@ -92,6 +92,12 @@ class Stencil:
         shares = (self.weights[:, :, None] * values[:, None]).flatten(0, 1)
         table = values.new_zeros(node_count, values.shape[1])
         return table.index_add_(0, self.nodes.flatten().long(), shares)
+
+
+def as_columns(*columns: Tensor) -> Tensor:
+    """`torch.stack(columns, 1)`, three times as fast on a CPU."""
+    image = torch.stack(columns)[None, :, :, None].contiguous(memory_format=torch.channels_last)
+    return as_table(image)
 
 
 def as_table(image: Float[Tensor, "task channel y x"]) -> Float[Tensor, "node channel"]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nordrain.neural_process.lattice import Stencil
+from nordrain.neural_process.lattice import Stencil, as_columns
 from nordrain.neural_process.neighbours import Neighbours
 
 if TYPE_CHECKING:
@@ -75,9 +75,9 @@ class NearField(nn.Module):
             shares.append(weight / total.index_select(0, target))
         count = len(kernels)
         return functional.embedding_bag(
-            torch.stack([source * count + kernel for kernel in range(count)], dim=1).flatten(),
+            as_columns(*(source * count + kernel for kernel in range(count))).flatten(),
             messages.content,
             offsets * count,
             mode="sum",
-            per_sample_weights=torch.stack(shares, dim=1).flatten(),
+            per_sample_weights=as_columns(*shares).flatten(),
         )

@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy import integrate, special, stats
 
-from nordrain.distributions import MAX_SHAPE, MIN_SHAPE, BernoulliGamma, gamma
+from nordrain.distributions import MAX_SHAPE, MIN_SHAPE, BernoulliGamma, tables
 
 CASES = [(0.3, 0.4, 2.0), (0.9, 1.0, 5.0), (0.999, 12.0, 20.0), (0.6, 300.0, 0.01), (0.02, 2, 0.1)]
 each_case = pytest.mark.parametrize(("wet", "shape", "scale_mm"), CASES)
@@ -41,9 +41,19 @@ def test_quantiles_match_scipy_in_float32(wet, shape, scale_mm, level):
 def test_the_quantile_table_keeps_its_error_bound_everywhere():
     random = np.random.default_rng(0)
     shape = np.exp(random.uniform(np.log(MIN_SHAPE), np.log(MAX_SHAPE), 100_000))
-    score = random.uniform(-gamma.MAX_SCORE, gamma.MAX_SCORE, len(shape))
-    got = gamma.quantile(torch.tensor(shape).float(), torch.tensor(score).float())
-    np.testing.assert_allclose(got, special.gammaincinv(shape, special.ndtr(score)), rtol=1e-3)
+    tail = torch.tensor(special.expit(random.uniform(-tables.MAX_LOGIT, 12, len(shape)))).float()
+    got = tables.quantile(torch.tensor(shape).float(), tail)
+    np.testing.assert_allclose(got, special.gammainccinv(shape, tail.double().numpy()), rtol=1e-3)
+
+
+def test_the_tail_table_keeps_its_error_bound_everywhere():
+    random = np.random.default_rng(0)
+    shape = np.exp(random.uniform(np.log(MIN_SHAPE), np.log(MAX_SHAPE), 100_000))
+    x = shape * np.exp(random.normal(0, 4, len(shape)) / np.sqrt(shape))
+    x[:100], x[100:200] = 0, 1e9
+    got = tables.tail(torch.tensor(shape).float(), torch.tensor(x).float())
+    np.testing.assert_allclose(got, special.gammaincc(shape, x), rtol=5e-4, atol=1e-30)
+    assert (got[:100] == 1).all() and got.max() <= 1
 
 
 @each_case
