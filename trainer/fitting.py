@@ -15,8 +15,6 @@ from trainer.checkpoint import Checkpoint
 from trainer.optimiser import Optimiser
 from trainer.team import Team
 
-WARM_UP_STEPS = 150
-
 
 class Course(Protocol):
     """A model and what it is to learn."""
@@ -46,6 +44,8 @@ class Schedule:
     weight_decay: float = 0.0
     validations: int = 10
     checkpoint_seconds: float = 60.0
+    warm_up_steps: int = 150
+    """Or a tenth of `steps`, if that is less."""
     clock: Callable[[], float] = time.monotonic
 
     def done(self, step: int, seconds: float) -> float:
@@ -55,7 +55,7 @@ class Schedule:
         return min(max(by_steps, by_time), 1)
 
     def learning_rate(self, step: int, done: float) -> float:
-        warm_up_steps = min(WARM_UP_STEPS, (self.steps or math.inf) / 10)
+        warm_up_steps = min(self.warm_up_steps, (self.steps or math.inf) / 10)
         warmth = min((step + 1) / warm_up_steps, 1)
         return self.peak_learning_rate * warmth * min((1 - done) / 0.8, 1)
 

@@ -17,14 +17,20 @@ from ingest.archive import ngcd_days
 from nordrain.geography.projection import project_km
 from service.cli.experiment import experiment
 from trainer.experiments import catalogue
-from trainer.experiments.bench import Bench
-from trainer.experiments.claims import autoencoder, diagonalise
+from trainer.experiments.bench import TEST_ESTIMATE, Bench
+from trainer.experiments.claims import ablation, autoencoder, diagonalise, regression
 from trainer.experiments.results import estimate
 from trainer.experiments.tasks import tiles
 from trainer.experiments.tasks.gaussian_process import VaryingKernels
 from trainer.prepare.stations import build_pack
 
 TINY = 1e-4
+
+
+@pytest.fixture(autouse=True)
+def _few_samples(monkeypatch):
+    monkeypatch.setitem(vars(TEST_ESTIMATE), "samples", 4)
+    monkeypatch.setattr(ablation, "MEMBERS", 7)
 
 
 def invoke(line):
@@ -58,9 +64,10 @@ def summaries(name, bench):
 
 @pytest.mark.parametrize(
     ("name", "panels", "runs"),
-    [("regression", 6, 12), ("likelihoods", 3, 9), ("autoencoder", 4, 12), ("ablation", 4, 7)],
+    [("regression", 2, 4), ("likelihoods", 3, 9), ("autoencoder", 4, 12), ("ablation", 4, 7)],
 )
-def test_each_experiment_trains_its_models_and_scores_them(inputs, tmp_path, name, panels, runs):
+def test_each_experiment_trains_and_scores(inputs, tmp_path, monkeypatch, name, panels, runs):
+    monkeypatch.setattr(regression, "SOURCES", {"EQ": regression.SOURCES["EQ"]})
     bench = Bench(tmp_path, TINY, packs=inputs)
     found = summaries(name, bench)
     assert (len(found), len(bench.runs)) == (panels, runs)

@@ -100,7 +100,10 @@ class Bench:
 
     def cpu_seconds(self, seconds: float) -> Schedule:
         minutes = seconds * self.scale / 60
-        return Schedule(LEARNING_RATE, minutes=minutes, validations=3, clock=time.process_time)
+        # A long warm-up would take most of the few steps that a slow model gets.
+        return Schedule(
+            LEARNING_RATE, minutes=minutes, validations=3, warm_up_steps=10, clock=time.process_time
+        )
 
     def test_count(self, count: int) -> int:
         """A shortened experiment is tested on fewer tasks, or testing would be most of it."""

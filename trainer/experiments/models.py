@@ -19,7 +19,9 @@ THESIS_REGRESSION = ConvNetwork(
     1, 1 / 16, (64, 64, 64, 128, 128, 128, 256), (1, 1, 1, 0, 0, 0), latent_channels=16, rank=64
 )
 THESIS_1D = ConvNetwork(1, 1 / 16, (32,) * 6, (1,) * 5, latent_channels=16, rank=64)
-THESIS_2D = ConvNetwork(2, 1.0, (32,) * 6, (1, 2, 4, 4, 4), latent_channels=16, rank=64)
+THESIS_2D = ConvNetwork(
+    2, 1.0, (32,) * 6, (1, 2, 4, 4, 4), latent_channels=16, rank=64, latent_gain=0.03
+)
 # What the experiments train, so as to fit in minutes of one core.
 SMALL_1D = ConvNetwork(1, 1 / 15, (24,) * 4, (1, 1, 1), latent_channels=4, rank=16)
 SMALL_2D = ConvNetwork(2, 2.0, (16, 16, 32, 32), (1, 1, 1), latent_channels=4, rank=16)
@@ -36,12 +38,12 @@ def gnp(network: Network, likelihood: Likelihood = GAUSSIAN) -> NeuralProcess:
 
 
 def np(network: Network, likelihood: Likelihood = GAUSSIAN) -> NeuralProcess:
-    head = DiagonalHead(network.width, network.latent_channels)
+    head = DiagonalHead(network.width, network.latent_channels, network.latent_gain)
     return with_latent(network, head, likelihood, deterministic_path=False)
 
 
 def corr_np(network: Network, likelihood: Likelihood = GAUSSIAN) -> NeuralProcess:
-    head = LowRankHead(network.width, network.latent_channels, network.rank)
+    head = LowRankHead(network.width, network.latent_channels, network.rank, network.latent_gain)
     return with_latent(network, head, likelihood, deterministic_path=False)
 
 

@@ -52,6 +52,8 @@ class ConvNetwork:
     up_blocks: tuple[int, ...]
     latent_channels: int
     rank: int
+    latent_gain: float = 1.0
+    """Scales the latent's head. The KL sums over the nodes, so a large latent must start quiet."""
     pointwise_decoder: bool = False
     """Whether a latent is decoded at the targets alone, where the thesis has a second U-Net."""
 

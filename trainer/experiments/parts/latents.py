@@ -24,12 +24,13 @@ LEAST_VARIANCE = 1e-4
 class DiagonalHead(nn.Module):
     reads_features = True
 
-    def __init__(self, features: int, channels: int) -> None:
+    def __init__(self, features: int, channels: int, gain: float = 1) -> None:
         super().__init__()
+        self.gain = gain
         self.to_moments = nn.Linear(features, 2 * channels)
 
     def forward(self, features: Tensor, points: Points, window: Lattice | None) -> Diagonal:
-        mean, raw = self.to_moments(features).chunk(2, dim=-1)
+        mean, raw = (self.gain * self.to_moments(features)).chunk(2, dim=-1)
         # Narrow at the start, or the decoder learns to ignore the latent before it says anything.
         return Diagonal(mean, LEAST_VARIANCE + functional.softplus(raw - 3))
 
@@ -37,8 +38,8 @@ class DiagonalHead(nn.Module):
 class LowRankHead(DiagonalHead):
     """The thesis's global latent: each factor multiplies one number for the whole task."""
 
-    def __init__(self, features: int, channels: int, rank: int) -> None:
-        super().__init__(features, channels)
+    def __init__(self, features: int, channels: int, rank: int, gain: float = 1) -> None:
+        super().__init__(features, channels, gain)
         self.to_factors = nn.Parameter(torch.randn(channels, features, rank) / features**0.5)
         self.forced_diagonal = False
         """Equation 3.5, which makes a ConvNP of a CorrConvNP."""
@@ -50,7 +51,7 @@ class LowRankHead(DiagonalHead):
         return LowRank(diagonal.mean, diagonal.variance, features, self._weights())
 
     def _weights(self) -> Tensor:
-        return self.to_factors / self.to_factors.shape[-1] ** 0.5
+        return self.gain * self.to_factors / self.to_factors.shape[-1] ** 0.5
 
 
 class LocalisedHead(LowRankHead):

@@ -45,6 +45,7 @@ class MlpNetwork:
     decoder_layers: int = 2
     latent_channels: int = 128
     rank: int = 16
+    latent_gain: float = 1.0
 
     def encoder(self, likelihood: Likelihood) -> DeepSet:
         return DeepSet(self, likelihood, self.width)
