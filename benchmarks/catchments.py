@@ -6,29 +6,20 @@ import time
 
 import numpy as np
 import pandas as pd
-import shapely
+from nordic_places import catchment_outlines, places_on_land_km
 
 import nordrain
-from nordrain.geography import land, projection
-from nordrain.geography.grid import Grid
+from nordrain.geography import projection
 
 
 def main() -> None:
-    random, grid = np.random.default_rng(), Grid.covering("nordic", np.empty((0, 2)), 5)
-    row, column = land.near_land(grid.x_km, grid.y_km).nonzero()
-    land_km = random.permutation(np.c_[grid.x_km[column], grid.y_km[row]])
-    lat, lon = projection.unproject(land_km[:1500])
+    random = np.random.default_rng()
+    lat, lon = projection.unproject(places_on_land_km(random, 1500))
     amount_mm = (1 + 2 * np.sin(lat * 1.5) * np.cos(lon) + random.normal(0, 0.3, 1500)).clip(0) ** 2
     gauges = pd.DataFrame({"lat": lat, "lon": lon, "precipitation_mm": amount_mm.round(1)})
 
-    turn, polygons = np.linspace(0, 2 * np.pi, 1000, endpoint=False), []
-    for centre_km in land_km[-300:]:
-        radius = 1 + sum(0.5 / k * np.sin(k * turn + random.uniform(0, 7)) for k in range(2, 60))
-        outline = radius.clip(0.1)[:, None] * np.c_[np.cos(turn), np.sin(turn)]
-        outline *= (random.uniform(100, 3000) / shapely.Polygon(outline).area) ** 0.5
-        lat, lon = projection.unproject(centre_km + outline)
-        polygons.append(shapely.Polygon(np.c_[lon, lat]).__geo_interface__)
-    content = json.dumps(polygons).encode()
+    polygons = catchment_outlines(random, 300)
+    content = json.dumps([polygon.__geo_interface__ for polygon in polygons]).encode()
 
     downscaler, start = nordrain.Downscaler.load(), time.perf_counter()
     areas = nordrain.read_areas(content)

@@ -18,21 +18,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
-import shapely
+from nordic_places import catchment_outlines, places_on_land_km
 
 import nordrain
-from nordrain.geography import land, projection
-from nordrain.geography.grid import Grid
+from nordrain.geography import projection
 from nordrain.hindcast import Catchments, Maps, hindcast, read_record
 from nordrain.options import AreaOptions
 
 GAUGES, CATCHMENTS, DAYS_IN_30_YEARS = 1500, 300, 10_957
-
-
-def places_on_land_km(random: np.random.Generator, count: int) -> np.ndarray:
-    grid = Grid.covering("nordic", np.empty((0, 2)), 5)
-    row, column = land.near_land(grid.x_km, grid.y_km).nonzero()
-    return random.permutation(np.c_[grid.x_km[column], grid.y_km[row]])[:count]
 
 
 def write_table(path: Path, days: int) -> None:
@@ -54,14 +47,7 @@ def write_table(path: Path, days: int) -> None:
 
 
 def catchments() -> Catchments:
-    """Ragged outlines of 100 to 3,000 km2, with 100 members."""
-    random, polygons = np.random.default_rng(), []
-    turn = np.linspace(0, 2 * np.pi, 1000, endpoint=False)
-    for centre_km in places_on_land_km(random, CATCHMENTS):
-        radius = 1 + sum(0.5 / k * np.sin(k * turn + random.uniform(0, 7)) for k in range(2, 60))
-        outline = radius.clip(0.1)[:, None] * np.c_[np.cos(turn), np.sin(turn)]
-        outline *= (random.uniform(100, 3000) / shapely.Polygon(outline).area) ** 0.5
-        polygons.append(shapely.Polygon(np.c_[projection.unproject(centre_km + outline)[::-1]]))
+    polygons = catchment_outlines(np.random.default_rng(), CATCHMENTS)
     options = AreaOptions(quantiles=[0.05, 0.5, 0.95], thresholds_mm=[1, 10], members=100)
     return Catchments(nordrain.Areas.from_geojson(polygons), sum_days=[3, 7], options=options)
 

@@ -1,46 +1,18 @@
 """Real servers on loopback, around the shipped model."""
 
-import socket
-import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
-import httpx
 import pytest
-import uvicorn
 
 from nordrain import Downscaler
 from service.api import examples
-from service.api.app import create_app
-from service.models import Models
-from service.settings import Settings
 from standins import processes, stored_days
-from standins.processes import PATIENCE_S
+from standins.server import serving
 
 
 @pytest.fixture
 def wait_until():
     return processes.wait_until
-
-
-@contextmanager
-def _serving(downscaler, **changed):
-    # Unless a test asks for the cache, equal requests must each reach the model.
-    settings = Settings(**{"cache_lifetime_s": 0} | changed)
-    app = create_app(settings, Models(settings, downscaler))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        processes.wait_until(lambda: server.started)
-        try:
-            with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
-                client.resources = app.state.resources
-                client.lanes = client.resources.lanes
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join(PATIENCE_S)
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +23,7 @@ def shipped_model():
 @pytest.fixture(scope="session")
 def client(shipped_model, _no_settings_from_outside):
     """A client of a server with the default settings."""
-    with _serving(shipped_model) as client:
+    with serving(shipped_model) as client:
         yield client
 
 
@@ -59,7 +31,7 @@ def client(shipped_model, _no_settings_from_outside):
 def client_with_days(shipped_model, tmp_path_factory, _no_settings_from_outside):
     """A client of a server whose worker has stored `standins.stored_days`. Change none of them."""
     data_dir = stored_days.filled(tmp_path_factory.mktemp("days"), shipped_model)
-    with _serving(shipped_model, data_dir=data_dir) as client:
+    with serving(shipped_model, data_dir=data_dir) as client:
         yield client
 
 
@@ -67,7 +39,7 @@ def client_with_days(shipped_model, tmp_path_factory, _no_settings_from_outside)
 def start_server(shipped_model):
     """Start a server with other settings, or another model, and return a client of it."""
     with ExitStack() as stack:
-        yield lambda model=shipped_model, **changed: stack.enter_context(_serving(model, **changed))
+        yield lambda model=shipped_model, **changed: stack.enter_context(serving(model, **changed))
 
 
 @pytest.fixture

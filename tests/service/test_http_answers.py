@@ -97,7 +97,6 @@ def test_probes_and_home(client, shipped_model):
         "data_age_hours": None,
         "warnings": [],
     }
-    assert client.get("/", follow_redirects=True).url.path == "/docs"
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,15 @@
 """One browser, and one server with a few stored days."""
 
-import socket
-import threading
 from contextlib import ExitStack
 
-import httpx
 import pytest
-import uvicorn
 from map_page import MapPage
 
 from nordrain import Downscaler
-from service.api.app import create_app
-from service.models import Models
-from service.settings import Settings
 from standins import stored_days
 from standins.browser import chromium
-from standins.processes import PATIENCE_S, wait_until
+from standins.processes import PATIENCE_S
+from standins.server import serving
 
 DESKTOP = {"viewport": {"width": 1000, "height": 700}, "reduced_motion": "reduce"}
 
@@ -25,19 +19,8 @@ def site(tmp_path_factory, _no_settings_from_outside):
     """A client of the server."""
     model = Downscaler.load(device="cpu")
     data_dir = stored_days.filled(tmp_path_factory.mktemp("days"), model)
-    settings = Settings(data_dir=data_dir, default_json_cells=6_000)
-    app = create_app(settings, Models(settings, model))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        wait_until(lambda: server.started)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
-            client.resources = app.state.resources
-            yield client
-        server.should_exit = True
-        thread.join(PATIENCE_S)
+    with serving(model, data_dir=data_dir, default_json_cells=6_000, cache_lifetime_s=600) as site:
+        yield site
 
 
 @pytest.fixture(scope="module")
