@@ -86,9 +86,10 @@ class Downscaler:
     ) -> xr.Dataset:
         """Map the day on cells of EPSG:3035, with dimensions `y` (north first) and `x`.
 
-        `bbox` is west, south, east and north in degrees, or "nordic" for NGCD's whole grid; by
-        default the map covers the gauges plus 50 km. With `mask`, cells more than 5 km from land
-        are NaN. `Choices` lists the other keywords. Raises InvalidInput or TooLarge.
+        `bbox` is west, south, east and north in degrees, an `Extent` in EPSG:3035, or "nordic"
+        for NGCD's whole grid; by default the map covers the gauges plus 50 km. With `mask`, cells
+        more than 5 km from land are NaN. `Choices` lists the other keywords. Raises InvalidInput
+        or TooLarge.
         """
         request = Request.of(gauges, self.limits, **choices)
         grid = Grid.covering(bbox, request.xy_km, resolution_km)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,26 @@ from nordrain.errors import Fault, InvalidInput
 from nordrain.geography import projection
 from nordrain.geography.projection import Floats
 
-Bbox = tuple[float, float, float, float] | Literal["nordic"]
-
 NORDIC_EXTENT_KM = (4000, 3410, 5550, 5430)
 """West, south, east and north edges of NGCD's 1550 x 2020 cells."""
 DEFAULT_MARGIN_KM = 50
 COARSEST_KM = 100
+
+
+class Extent(NamedTuple):
+    """A box in EPSG:3035. A box in degrees lies askew there, and so takes more cells."""
+
+    west_km: float
+    south_km: float
+    east_km: float
+    north_km: float
+
+    @classmethod
+    def around(cls, xy_km: Floats, margin_km: float = DEFAULT_MARGIN_KM) -> Extent:
+        return cls(*(xy_km.min(0) - margin_km).tolist(), *(xy_km.max(0) + margin_km).tolist())
+
+
+Bbox = tuple[float, float, float, float] | Extent | Literal["nordic"]
 
 
 @dataclass(frozen=True)
@@ -33,18 +47,19 @@ class Grid:
 
     @classmethod
     def covering(cls, bbox: Bbox | None, xy_km: Floats, resolution_km: float = 1) -> Grid:
-        """Cover a box in degrees, or by default the places `xy_km` with a margin."""
+        """Cover a box in degrees or an extent, or by default the places `xy_km` with a margin."""
         if resolution_km not in range(1, COARSEST_KM + 1):
             message = f"resolution_km must be a whole number from 1 to {COARSEST_KM}."
             raise InvalidInput(message, [Fault(message, "resolution_km")])
         if isinstance(bbox, str) and bbox == "nordic":
             return cls(NORDIC_EXTENT_KM, int(resolution_km))
         if bbox is None:
-            low, high = xy_km.min(0) - DEFAULT_MARGIN_KM, xy_km.max(0) + DEFAULT_MARGIN_KM
-        else:
-            outline_km = _outline_km(bbox)
-            low, high = outline_km.min(0), outline_km.max(0)
-        return cls((low[0], low[1], high[0], high[1]), int(resolution_km))
+            bbox = Extent.around(xy_km)
+        elif not isinstance(bbox, Extent):
+            bbox = Extent.around(_outline_km(bbox), margin_km=0)
+        elif not (np.isfinite(bbox).all() and np.less(bbox[:2], bbox[2:]).all()):
+            raise _bad_bbox("bbox must have west_km < east_km and south_km < north_km.")
+        return cls(bbox[:], int(resolution_km))  # a plain tuple, which JSON takes
 
     @property
     def x_km(self) -> Floats:

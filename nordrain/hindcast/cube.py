@@ -16,7 +16,7 @@ from nordrain.hindcast.layout import chunks, window
 TILE_CELLS = 512
 NUMBERS_PER_CHUNK = 4096
 TEXTS_PER_CHUNK = 32
-_COMPRESSOR = BloscCodec(cname="zstd", clevel=1, shuffle="shuffle")
+_COMPRESSOR = BloscCodec(cname="zstd", clevel=1, shuffle="bitshuffle")
 
 
 class Cube:

@@ -21,15 +21,9 @@ Writer = Callable[[Path, Iterable[xr.Dataset], int], None]
 """Takes the path, the blocks in order, and the number of days in all of them."""
 
 
-def values_per_day(day: xr.Dataset, product: Product) -> int:
-    """How many numbers the output holds for each day, given an answer or a template."""
-    daily = sum(day[name].size for name in product.options.fields)
-    return daily * (1 + len(tuple(product.sum_days)))
-
-
 def blocks(stored: xr.Dataset, product: Product) -> Iterator[xr.Dataset]:
     options, days = product.options, stored.sizes["time"]
-    each = max(values_per_day(stored, product), *(v.size for v in stored.values())) // days
+    each = max(product.values_per_day, *(variable.size // days for variable in stored.values()))
     step = 1 if "x" in stored.dims else min(max(BLOCK_VALUES // each, 1), MAX_BLOCK_DAYS)
     unasked = [name for name in options.offered if name in stored and name not in options.fields]
     kept = max(product.sum_days, default=1) - 1

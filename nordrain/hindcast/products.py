@@ -41,8 +41,16 @@ class Maps:
 
     def admit(self, limits: Limits) -> None:
         """Refuse what can be refused without the gauges."""
-        grid = Grid.covering(self.bbox, np.zeros((1, 2)), self.resolution_km)
-        limits.admit_grid(grid, self.options)
+        limits.admit_grid(self._grid, self.options)
+
+    @property
+    def values_per_day(self) -> int:
+        return self._grid.size * self.options.layer_count
+
+    @property
+    def _grid(self) -> Grid:
+        """With no box yet, the least that the default can be: that round one gauge."""
+        return Grid.covering(self.bbox, np.zeros((1, 2)), self.resolution_km)
 
     def within(self, bbox: Bbox) -> Maps:
         return replace(self, bbox=self.bbox or bbox)
@@ -82,6 +90,11 @@ class Catchments:
                 f"The longest sum's days, times areas and members, are {held:,}, and the limit "
                 f"(max_values) is {limits.max_values:,}. Ask for fewer of one of them."
             )
+
+    @property
+    def values_per_day(self) -> int:
+        """At most, since not every field is summed."""
+        return len(self.areas) * self.options.layer_count * (1 + len(tuple(self.sum_days)))
 
     def within(self, bbox: Bbox) -> Catchments:
         return self

@@ -10,21 +10,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nordrain.errors import InvalidInput, TooLarge
+from nordrain.errors import InvalidInput
 from nordrain.gauges import Background, Gauges
 from nordrain.gauges.batches import Batch, naming
 from nordrain.gauges.dates import cell_days, row_days
 from nordrain.gauges.series import Series
 from nordrain.gauges.table import BACKGROUND
 from nordrain.hindcast.long_tables import MAX_ROWS, Coded, read_long
+from nordrain.hindcast.spans import check_order, choose_span, possible_dates
 from nordrain.providers.collecting import Source, StationsSource, read_stations, unique_name
 from nordrain.providers.days import EVER, Span
 from nordrain.providers.downloads import read_download_series
 from nordrain.providers.stations import Stations
 from nordrain.request import NO_GAUGES
-
-MAX_DAYS = 60_000
-"""More likely a mistyped year than a record of 165 years."""
 
 DatesName = Literal["end", "start"]
 
@@ -45,23 +43,6 @@ class Record(Protocol):
 
     def day(self, date: dt.date) -> Day:
         """Return the day's usable readings, which may be none."""
-
-
-def choose_span(dates: Sequence[dt.date], start: dt.date | None, end: dt.date | None) -> Span:
-    """By default, all the days from the first with readings to the last."""
-    if not dates:
-        raise InvalidInput("No row has a readable date. Write the dates as YYYY-MM-DD.")
-    held, span = Span(min(dates), max(dates)), Span(start or min(dates), end or max(dates))
-    if start and end and start > end:
-        raise InvalidInput(f"start is {start}, which is after end, {end}. Swap them.")
-    if not any(date in span for date in dates):
-        raise InvalidInput(f"The readings are from {held}. Give a start and an end within that.")
-    if len(span) > MAX_DAYS or span.first not in EVER or span.last not in EVER:
-        raise TooLarge(
-            f"The days would be {span}, and the limit is {MAX_DAYS:,} days within {EVER}. "
-            "Mend any mistyped date, or give a start and an end."
-        )
-    return span
 
 
 class _ByDay:
@@ -121,20 +102,27 @@ def read_record(
     """
     if dates_name not in ("end", "start"):
         raise InvalidInput(f'dates_name is {dates_name!r:.40}. Give "end" or "start".')
+    check_order(start, end)
     wanted = Span(start or EVER.first, end or EVER.last)
     files: dict[str, _ByDay] = {}
     warnings: list[str] = []
     for series, places in _read(sources, stations, wanted, max_rows):
         warnings += series.warnings
         for batch, dates in zip(series.batches, series.row_dates, strict=True):
+            dates, left_out = possible_dates(batch, dates)
+            warnings += left_out
             if dates_name == "start" and not batch.credits:  # only downloads have credits
                 dates = dates + np.timedelta64(1, "D")
             name = unique_name(batch.name, files)
             files[name] = _ByDay(replace(batch, name=name), dates, places)
     if with_background and not any(_has_background(file.batch) for file in files.values()):
         raise InvalidInput(f"The table has no column {BACKGROUND}. Add it, or use no background.")
-    span = choose_span([date for file in files.values() for date in file.rows], start, end)
-    return _Files(list(files.values()), span, tuple(warnings), with_background)
+    held = [date for file in files.values() for date in file.rows]
+    if not held and wanted != EVER:  # a download's other days were never read
+        raise InvalidInput(f"No reading is dated {wanted}. Check start and end, or leave them out.")
+    return _Files(
+        list(files.values()), choose_span(held, start, end), tuple(warnings), with_background
+    )
 
 
 def _read(

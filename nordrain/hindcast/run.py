@@ -12,7 +12,7 @@ import xarray as xr
 from nordrain.errors import InvalidInput, TooLarge
 from nordrain.hindcast import layout
 from nordrain.hindcast.cube import Cube
-from nordrain.hindcast.exports import WRITERS, blocks, values_per_day
+from nordrain.hindcast.exports import WRITERS, blocks
 from nordrain.hindcast.products import Maps, Product
 from nordrain.hindcast.record import Day, Record
 from nordrain.hindcast.survey import Survey, survey
@@ -68,9 +68,9 @@ def hindcast(
     workspace.begun()
     found = survey(record, _counted(span, "checking", progress, len(span)))
     product = product.within(found.bbox)
+    admit_values(product, len(span), max_values)
     # Before anything is written, so that what the model refuses leaves nothing behind.
     first = product.compute(downscaler, found.first)
-    _admit(values_per_day(first, product), len(span), max_values)
 
     about = {"model": downscaler.version, "input": found.checksum, "days": str(span)}
     with workspace.opened(about | product.about) as done:
@@ -116,7 +116,8 @@ def _begin(workspace: Workspace, record: Record, found: Survey, first: xr.Datase
     cube.write(slice(None), layout.periods(template, day, record.span))
 
 
-def _admit(values: int, days: int, max_values: int | None) -> None:
+def admit_values(product: Product, days: int, max_values: int | None) -> None:
+    values = product.values_per_day
     if max_values is not None and values * days > max_values:
         raise TooLarge(
             f"{days:,} days of {values:,} values are too many: the limit is {max_values:,} values. "

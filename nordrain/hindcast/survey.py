@@ -10,18 +10,15 @@ import numpy as np
 from nordrain.errors import InvalidInput
 from nordrain.gauges.batches import naming
 from nordrain.gauges.table import MAX_FAULTS_IN_MESSAGE
-from nordrain.geography import projection
-from nordrain.geography.grid import DEFAULT_MARGIN_KM
+from nordrain.geography.grid import Extent
 from nordrain.hindcast.record import Day, Record
-
-KM_PER_DEGREE = 111.2
 
 
 @dataclass(frozen=True)
 class Survey:
     first: Day
     """The first day that has gauges."""
-    bbox: tuple[float, float, float, float]
+    bbox: Extent
     """The gauges of all days, plus a margin."""
     credits: tuple[str, ...]
     checksum: str
@@ -45,14 +42,9 @@ def survey(record: Record, dates: Iterable[dt.date]) -> Survey:
         if len(gauges):
             first = first or day
             credits |= dict.fromkeys(gauges.credits)
-            lon_lat = np.stack(projection.unproject(gauges.xy_km)[::-1], axis=-1)
-            low, high = np.minimum(low, lon_lat.min(0)), np.maximum(high, lon_lat.max(0))
+            low, high = np.minimum(low, gauges.xy_km.min(0)), np.maximum(high, gauges.xy_km.max(0))
         else:
             reasons = [*reasons, *gauges.warnings][:MAX_FAULTS_IN_MESSAGE]
     if first is None:
         raise InvalidInput("\n".join([f"No day of {record.span} has a usable gauge.", *reasons]))
-
-    margin = DEFAULT_MARGIN_KM / KM_PER_DEGREE / np.array([np.cos(np.radians(high[1])), 1])
-    west, south = np.maximum(low - margin, [projection.WEST, projection.SOUTH]).round(2).tolist()
-    east, north = np.minimum(high + margin, [projection.EAST, projection.NORTH]).round(2).tolist()
-    return Survey(first, (west, south, east, north), tuple(credits), digest.hexdigest())
+    return Survey(first, Extent.around(np.stack([low, high])), tuple(credits), digest.hexdigest())

@@ -7,7 +7,7 @@ from fastapi import Response
 from pydantic import BaseModel, Field
 
 from nordrain.hindcast.run import Stage
-from service.api import problems
+from service.api import openapi
 from service.hindcasts.choices import HindcastChoices
 from service.hindcasts.formats import DOWNLOADS
 from service.hindcasts.jobs import Phase
@@ -30,14 +30,12 @@ class JobStatus(BaseModel):
 
 
 def _problems(texts: dict[int, str]) -> dict[int, Any]:
-    content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    texts = {401: "The API key is missing or wrong.", 422: "A bad value."} | texts
-    return {code: {"description": text, "content": content} for code, text in texts.items()}
+    common = {401: "The API key is missing or wrong.", 422: "A bad value."}
+    return openapi.problem_responses(common | texts)
 
 
 _FILE = {"type": "string", "format": "binary"}
 _PARTS = {"observations": {"type": "array", "items": _FILE}, "stations": _FILE, "areas": _FILE}
-_FORMAT = {"type": "string", "enum": list(DOWNLOADS), "description": "By default, netcdf."}
 _GONE = {404: "The job has expired, was cancelled, or is another key's."}
 
 ON_SUBMIT: dict[str, Any] = {
@@ -52,18 +50,7 @@ ON_SUBMIT: dict[str, Any] = {
         ),
     },
     "openapi_extra": {
-        "parameters": [
-            {
-                "name": name,
-                "in": "query",
-                "explode": False,
-                "description": schema["description"],
-                "schema": {k: schema[k] for k in schema if k not in ("default", "description")},
-            }
-            for name, schema in (
-                {"f": _FORMAT} | HindcastChoices.model_json_schema()["properties"]
-            ).items()
-        ],
+        "parameters": openapi.parameters(HindcastChoices, DOWNLOADS),
         "requestBody": {
             "description": "A long table, or an upload. May be left out with `archive`.",
             "content": {

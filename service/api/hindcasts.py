@@ -23,6 +23,7 @@ from service.hindcasts.choices import HindcastChoices
 from service.hindcasts.formats import DOWNLOADS
 from service.hindcasts.jobs import Job, JobStore, Order
 from service.hindcasts.plan import Inputs, plan_product
+from service.hindcasts.vetting import vet
 from service.prediction import GaugeFiles
 from service.worker.records import Records
 
@@ -60,7 +61,7 @@ Owner = Annotated[str | None, Depends(_owner)]
 
 @router.post("", status_code=202, summary="Start a hindcast", operation_id="hindcast", **ON_SUBMIT)
 async def submit(request: Request, owner: Owner) -> Response:
-    """Many days as maps, or with `areas` as catchment series. The worker reads the gauges."""
+    """Many days as maps, or with `areas` as catchment series."""
     shared = resources_of(request)
     heartbeat = await asyncio.to_thread(Records(shared.settings.data_dir).heartbeat)
     if not (heartbeat and heartbeat.is_recent(utc_now())):
@@ -111,11 +112,14 @@ def _add(shared: Resources, message: Message, formats: list[Any], owner: str | N
     settings, jobs = shared.settings, JobStore(shared.settings)
     choices = read_text(HindcastChoices, message.query)
     files, others = _read_files(message)
-    product = plan_product(Inputs(files, **others), choices, settings)
+    inputs = Inputs(files, **others)
+    product = plan_product(inputs, choices, settings)
     offered = [name for name, each in DOWNLOADS.items() if each.suffix in product.suffixes]
     if len(formats) > 1 or formats[0] not in offered:
         raise invalid("f", f"must be one of {', '.join(offered)} for this hindcast.")
     model = shared.models.get(choices.model).version
+    size_bytes = sum(len(content) for _, content in files) + len(others.get("stations", b""))
+    vet(inputs, size_bytes, choices, product, settings)
     order = Order(owner=owner, created_at=utc_now(), model=model, format=formats[0])
     with _admitting:
         if sum(job.order.owner == owner for job in jobs.all()) >= settings.max_hindcasts:

@@ -10,7 +10,7 @@ from nordrain.errors import InvalidInput
 from nordrain.hindcast import Catchments, Day, Maps, Record, read_record
 from nordrain.hindcast.long_tables import MAX_ROWS
 from nordrain.hindcast.products import Product
-from nordrain.hindcast.record import choose_span
+from nordrain.hindcast.spans import check_order, choose_span
 from nordrain.options import AREA_MEMBERS, AreaOptions, Options
 from nordrain.products.areas import read_areas
 from nordrain.providers.days import Span
@@ -39,7 +39,9 @@ class _Archive:
 def plan_product(inputs: Inputs, choices: HindcastChoices, settings: Settings) -> Product:
     """Check all that can be checked without reading the gauges."""
     given = choices.model_fields_set
-    if choices.archive and (inputs.observations or given & {"dates_name", "with_background"}):
+    check_order(choices.start, choices.end)
+    has_files = inputs.observations or inputs.stations is not None
+    if choices.archive and (has_files or given & {"dates_name", "with_background"}):
         raise invalid("archive", "takes no files, nor their options. Leave out one or the other.")
     if not choices.archive and not inputs.observations:
         raise invalid("observations", "is missing. Give files of many days, or ask for archive.")

@@ -15,6 +15,7 @@ from service.freshness import utc_now
 from service.hindcasts.formats import DOWNLOADS
 from service.hindcasts.jobs import Job, State
 from service.hindcasts.plan import open_record, plan_product
+from service.hindcasts.vetting import admit_days
 from service.models import Models
 from service.settings import Settings
 
@@ -45,11 +46,7 @@ def _make_result(job: Job, settings: Settings) -> State:
     inputs, choices = job.request()
     product = plan_product(inputs, choices, settings)
     record = open_record(inputs, choices, settings, settings.max_hindcast_rows)
-    if len(record.span) > settings.max_hindcast_days:
-        raise TooLarge(
-            f"{record.span} is {len(record.span):,} days, and the limit (max_hindcast_days) is "
-            f"{settings.max_hindcast_days:,}. Give a start and an end."
-        )
+    admit_days(record.span, product, settings)
     downscaler = Models.load(settings).get(job.order.model)
     output = job.work / f"rain{DOWNLOADS[job.order.format].suffix}"
     if output.is_dir():  # whole, but killed while it was being zipped

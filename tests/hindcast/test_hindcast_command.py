@@ -38,7 +38,8 @@ def test_a_day_equals_predict(command, week_file):
     assert "Computing: 100%" in result.stderr
     assert command(f"predict {asked} --date 2024-01-02 --on-invalid drop -o day.nc").exit_code == 0
     day, rain = xr.load_dataset("day.nc"), xr.load_dataset("rain.zarr").isel(time=[1])
-    xr.testing.assert_equal(rain[list(day)], day)
+    xr.testing.assert_allclose(rain[list(day)], day, rtol=5e-4, atol=0)
+    assert not (rain.mean_mm.values.view("uint32") % 2**13).any()  # which halves the size
     assert rain["warnings"].item() == day.attrs["warnings"]
 
 
@@ -86,6 +87,7 @@ def test_the_archive_gives_its_days_and_credits(command, areas_file, tmp_path):
         ("week.csv --areas areas.geojson --bbox nordic -o r.nc", "bbox is for maps"),
         ("week.csv --sum-days 3 -o r.nc", "sum_days is for catchments"),
         ("week.csv --archive -o r.nc", "archive takes no files"),
+        ("--archive --stations week.csv -o r.nc", "archive takes no files"),
         ("--archive -o r.nc", "archive has no gauges yet"),
         ("week.csv --dates-name middle -o r.nc", "'end' or 'start'"),
     ],

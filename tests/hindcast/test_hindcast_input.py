@@ -95,6 +95,16 @@ def test_dates_that_name_the_start_move_tables_but_not_downloads(week):
     assert "SMHI" in gauges.credits[0]
 
 
+@pytest.mark.parametrize("save", ["to_parquet", "to_csv"])
+@pytest.mark.parametrize("date", ["0224-01-02", "9999-12-31"])
+def test_a_row_with_an_impossible_year_is_dropped_and_listed(week, save, date):
+    week.loc[week.id == "negative", "date"] = date
+    content = getattr(week, save)(index=False)
+    record = read_record(content.encode() if save == "to_csv" else content, dates_name="start")
+    assert str(record.span) == "2024-01-02 to 2024-01-08"
+    assert f"(id 'negative') is left out: its date, {date}, is outside" in record.warnings[0]
+
+
 def test_files_of_one_name_are_all_used(week):
     files = [("t.parquet", rows.to_parquet()) for _, rows in week.groupby("id")]
     assert readings(read_record(*files)) == readings(read_record(week))
@@ -112,15 +122,16 @@ def test_the_background_is_used_only_if_asked_for(week):
     [
         (lambda t: t.drop(columns="date"), {}, "no date column"),
         (lambda t: t.drop(columns=["lat", "lon"]), {}, "give `stations`"),
-        (lambda t: t.assign(date="soon"), {}, "No row has a readable date"),
+        (lambda t: t.assign(date="soon"), {}, "No row has a usable date"),
         (lambda t: t.assign(precipitation_mm=-3), {}, "No day of .* has a usable gauge"),
-        (lambda t: t.replace("2024-01-01", "0224-01-01"), {}, "mistyped date"),
+        (lambda t: t.replace("2024-01-01", "1824-01-01"), {}, "mistyped date"),
         (lambda t: t.replace("2024-01-02", "2024-01-01 12:00"), {}, "^2024-01-01: .*another time"),
         (lambda t: t.to_parquet()[:-9], {}, "cut short"),
         (lambda t: t[:0].to_parquet(), {}, "no rows"),
         (lambda t: t.to_parquet(), {"max_rows": 10}, "limit of 10 rows"),
         (lambda t: t, {"start": dt.date(2025, 1, 1)}, "readings are from 2024-01-01 to 2024-01-07"),
         (lambda t: t, {"start": SECOND, "end": dt.date(2024, 1, 1)}, "Swap them"),
+        (lambda t: SMHI.encode(), {"end": dt.date(2000, 1, 1)}, "No reading is dated .*2000-01-01"),
         (lambda t: t, {"with_background": True}, "no column background_mm"),
     ],
 )

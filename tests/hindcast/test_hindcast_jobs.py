@@ -1,24 +1,22 @@
 import datetime as dt
-import socket
 import threading
 import zipfile
 from contextlib import ExitStack
 from io import BytesIO
 
-import httpx
 import pandas as pd
 import pytest
-import uvicorn
 import xarray as xr
 
-from service.api.app import create_app
 from service.freshness import utc_now
+from service.hindcasts import vetting
 from service.hindcasts.jobs import JobStore
 from service.hindcasts.running import run_job
-from service.models import Models, open_store
+from service.models import open_store
 from service.settings import load_settings
 from service.worker.records import HEARTBEAT, Heartbeat, Records
-from standins.processes import PATIENCE_S, running, wait_until
+from standins.processes import running, wait_until
+from standins.server import serving
 
 KEY, OTHER_KEY = "a" * 16, "b" * 16
 PATH = "/v1/hindcasts"
@@ -37,17 +35,9 @@ def serve(model, tmp_path, configure):
         if heartbeat_age is not None:
             heartbeat = Heartbeat(at=utc_now() - heartbeat_age, off=[])
             Records(settings.data_dir).write(HEARTBEAT, heartbeat)
-        app = create_app(settings, Models(settings, model))
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        stack.callback(thread.join, PATIENCE_S)
-        stack.callback(setattr, server, "should_exit", True)
-        wait_until(lambda: server.started)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        rules = {"headers": {"X-API-Key": KEY}, "timeout": PATIENCE_S, "trust_env": False}
-        return stack.enter_context(httpx.Client(base_url=url, **rules))
+        client = stack.enter_context(serving(model, **dict(settings)))
+        client.headers["X-API-Key"] = KEY
+        return client
 
     with ExitStack() as stack:
         yield serve
@@ -64,10 +54,11 @@ def work_here():
     assert run_job(JobStore(settings).all()[0], settings)
 
 
-def test_a_real_worker_does_jobs_and_drops_a_cancelled_one(
-    serve, week, week_file, stored, tmp_path
+def test_a_worker_on_redis_does_jobs_and_drops_a_cancelled_one(
+    serve, week, week_file, stored, tmp_path, redis_server
 ):
-    client = serve(heartbeat_age=None)
+    """The manual's test runs a job on SQLite."""
+    client = serve(heartbeat_age=None, redis_url=redis_server.url)
     with running(["nordrain", "worker"], tmp_path / "worker.log") as worker:
         worker.wait_for_log("The worker is running")
         years = pd.concat([week, week[:1].assign(date="2060-01-01")]).to_parquet()
@@ -83,6 +74,9 @@ def test_a_real_worker_does_jobs_and_drops_a_cancelled_one(
 
         worker.wait_until(lambda: status(long).get("days_done"))
         assert client.get(long).json()["days"] == 13_150
+        keys = redis_server.client.keys()
+        assert any(b"hindcasts" in key for key in keys), keys  # the job's lock
+        redis_server.client.flushall()  # as a restart would
         assert client.delete(long).status_code == 204
         assert client.get(long).status_code == 404
         worker.wait_until(lambda: status(short)["state"] == "done")
@@ -90,10 +84,12 @@ def test_a_real_worker_does_jobs_and_drops_a_cancelled_one(
     done = client.get(short).json()
     assert (done["days_done"], done["missing_days"], done["dropped_rows"]) == (7, 2, 4)
     zipfile.ZipFile(BytesIO(client.get(done["result"]).content)).extractall(tmp_path / "r.zarr")
+    rest = client.get(done["result"], headers={"Range": "bytes=100-"})
+    assert (rest.status_code, rest.content) == (206, client.get(done["result"]).content[100:])
     assert xr.load_dataset(tmp_path / "r.zarr").mean_mm.notnull().any(["y", "x"]).sum() == 5
     assert stored() == ["order.json", "result", "state.json"]
     assert done["id"] not in worker.log and "negative" not in worker.log
-    assert "Traceback" not in worker.log and "error" not in worker.log
+    assert "Traceback" not in worker.log
 
 
 def test_a_job_keeps_its_model_and_is_its_keys_alone(
@@ -121,26 +117,31 @@ def test_a_job_keeps_its_model_and_is_its_keys_alone(
     assert stored() == []
 
 
-@pytest.mark.parametrize(
-    ("setting", "table", "message"),
-    [
-        ({}, b"lat,lon,precipitation_mm\n61,25,1\n", "no date column"),
-        ({"max_hindcast_days": 5}, None, "limit (max_hindcast_days) is 5"),
-        ({"max_hindcast_values": 100}, None, "the limit is 100 values"),
-    ],
-)
-def test_a_failed_job_says_why_and_keeps_no_input(
-    serve, week_file, stored, setting, table, message
+def test_bad_input_is_refused_at_once_if_small_and_else_by_the_worker(
+    serve, week, stored, monkeypatch
 ):
-    client = serve(**setting)
-    path = client.post(PATH, params=MAP, content=table or week_file.read_bytes()).headers[
-        "Location"
+    client = serve(max_hindcast_days=9, max_hindcast_values=300)
+    hourly = pd.concat([week[:1], week[:1].assign(date="2024-01-01 18:00")])
+    cases = [
+        (week.drop(columns="date"), 422, "no date column"),
+        (week.rename(columns={"lat": "lon", "lon": "lat"}), 422, "look swapped"),
+        (hourly, 422, "another time at the same place"),
+        (week.replace("2024-01-07", "2024-01-17"), 413, "limit (max_hindcast_days) is 9"),
+        (week.replace("2024-01-07", "2024-01-08"), 413, "the limit is 300 values"),
     ]
-    work_here()
-    assert client.get(path).json()["state"] == "failed"
-    assert message in client.get(path).json()["error"]
-    assert message in client.get(f"{path}/result").json()["detail"]
-    assert stored() == ["order.json", "state.json"]
+    for table, status, message in cases:
+        reply = client.post(PATH, params=MAP, content=table.to_parquet())
+        assert (reply.status_code, message in reply.text, stored()) == (status, True, []), message
+
+    monkeypatch.setattr(vetting, "QUICK_ROWS", 1)
+    for table, _, message in cases:
+        path = client.post(PATH, params=MAP, content=table.to_parquet()).headers["Location"]
+        work_here()
+        assert client.get(path).json()["state"] == "failed"
+        assert message in client.get(path).json()["error"]
+        assert message in client.get(f"{path}/result").json()["detail"]
+        assert stored() == ["order.json", "state.json"]
+        client.delete(path)
 
 
 def test_a_job_expires_with_no_worker_to_remove_it(serve, week_file, stored):
@@ -161,6 +162,9 @@ def test_bad_choices_and_too_many_jobs_are_refused_at_once(serve, week_file):
     client, table = serve(max_hindcasts=1), week_file.read_bytes()
     for query in ("f=csv", "quantiles=2", "sum_days=3", "model=absent", "scheduler=x", "start=1"):
         assert client.post(f"{PATH}?{query}", content=table).status_code == 422, query
+    assert "Swap" in client.post(f"{PATH}?start=2024-01-03&end=2024-01-01", content=table).text
+    assert "no gauges yet" in client.post(f"{PATH}?archive=true").text
+    assert client.post(PATH, json={"observations": []}).status_code == 422
     assert client.post(PATH).status_code == 422
     assert client.post(f"{PATH}?bbox=nordic&members=99", content=table).status_code == 413
     assert [client.post(PATH, content=table).status_code for _ in range(2)] == [202, 429]

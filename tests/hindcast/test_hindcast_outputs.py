@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 from nordrain import InvalidInput
+from nordrain.geography.grid import Extent
 from nordrain.hindcast import Catchments, Maps, cube, exports, hindcast, read_record
 from nordrain.options import AreaOptions, Options
 
@@ -38,8 +39,20 @@ def test_the_cube_describes_itself_and_has_no_rain_where_it_has_no_gauges(
     assert "day is missing" in rain["warnings"].values[3]
 
     alone = model.grid(week, date="2024-01-05", resolution_km=10, **ASKED)
-    day = rain.sel(time="2024-01-05T06", x=alone.x, y=alone.y)
-    np.testing.assert_allclose(day.quantiles_mm, alone.quantiles_mm, rtol=0.02, atol=0.02)
+    day = rain.sel(time="2024-01-05T06")
+    assert (day.x.values.tolist(), day.y.values.tolist()) == (
+        alone.x.values.tolist(),
+        alone.y.values.tolist(),
+    )
+    np.testing.assert_allclose(day.quantiles_mm, alone.quantiles_mm, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "extent", [Extent(5100, 4300, 5000, 4400), Extent(5000, 4300, np.inf, 4400)]
+)
+def test_an_extent_needs_an_inside(model, week, extent):
+    with pytest.raises(InvalidInput, match="west_km < east_km"):
+        model.grid(week[:3], bbox=extent)
 
 
 def test_sums_come_from_the_members_and_cross_the_blocks(model, week, areas, tmp_path, monkeypatch):
