@@ -18,7 +18,15 @@ from service.worker.records import Records
 from standins.processes import PATH, PATIENCE_S, running
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", "docs/guide.md", "docs/api.md", "docs/cli.md", "docs/days.md"]
+PAGES = [
+    "README.md",
+    "docs/guide.md",
+    "docs/api.md",
+    "docs/cli.md",
+    "docs/days.md",
+    "docs/hindcasts.md",
+    "docs/map.md",
+]
 DOCUMENTED_URL = "http://127.0.0.1:8000"
 NEEDS_DAYS = re.compile(r"# Needs the worker|/v1/(days|tiles)\b")
 NEEDS_LIVE_WORKER = re.compile(r"/v1/hindcasts\b")

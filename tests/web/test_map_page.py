@@ -225,6 +225,26 @@ def test_a_workbook_and_a_provider_s_download_are_mapped_together(ui):
     assert ui.press("Earlier day")["gauge-count"].inner_text().startswith("2 gauges, 1 wet")
 
 
+def test_files_that_end_in_empty_days_still_open(ui):
+    def days(amounts_mm):
+        rows = [(f"2024-05-0{day}", "a", 61.6, 25.2, mm) for day, mm in amounts_mm.items()]
+        return {"days.csv": table(rows, f"date,{HEADER}")}
+
+    assert ui.drop(days({1: 3, 3: ""}))["period"].inner_text().endswith("to 1 May 2024, 06 UTC")
+    assert ui["problem"].is_hidden()
+    assert ui.press("Later day").press("Later day")["cures"].inner_text() == "Close"
+
+    rows = [("2024-05-01", *ROWS[0]), ("2024-05-02", *ROWS[0]), ("2024-05-02", "b", 61, 25, -1)]
+    assert ui.drop({"bad.csv": table(rows, f"date,{HEADER}")})["problem"].is_visible()
+    assert ui.press("Earlier day")["source-title"].inner_text() == "bad.csv"
+
+
+def test_a_bookmark_of_a_day_that_is_gone_says_so(ui):
+    ui.page.evaluate("location.hash = 'day=2020-01-01'")
+    ui["problem"].get_by_text("2020-01-01 is not stored").wait_for()
+    assert ui.settle()["source-title"].inner_text() == "4 December 2025"
+
+
 def test_a_refusal_is_in_words_keeps_the_map_and_offers_its_cure(ui):
     ui.drop({"bad.csv": table([*ROWS, ("minus", 61.5, 25, -4), ("lost", "north", 25, 1)])})
     assert re.search(r"bad.csv could not be mapped.*11.*-4", ui["problem"].inner_text(), re.S)

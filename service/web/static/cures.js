@@ -15,11 +15,15 @@ export function daysHeld({ errors = [] }) {
   return Array.from({ length: (last - first) / DAY_MS + 1 }, date);
 }
 
+/** Such a day has no rows, or no row with an amount. */
+export const isEmptyDay = (error) => /No usable gauge/.test(error.message) || !!daysHeld(error);
+
 /** Returns a function for each button's label. `open` gets the files, with the cure applied. */
 export function curesFor({ status, errors = [], message }, source, open) {
   if (![404, 413, 422].includes(status)) return { "Try again": () => open(source) };
   const cures = {};
-  if (source.files && !source.onInvalid && errors.some(({ row }) => row !== undefined)) {
+  const hasBadRows = errors.some(({ row }) => row !== undefined) && !isEmptyDay({ message });
+  if (source.files && !source.onInvalid && hasBadRows) {
     cures["Leave out the bad rows"] = () => open(source.with({ onInvalid: "drop" }));
   }
   if (source.files && /\bstations\b/.test(message)) {

@@ -1,6 +1,6 @@
 // Connects the controls to the scene, and opens the first map.
 
-import { curesFor, daysHeld } from "./cures.js";
+import { curesFor, daysHeld, isEmptyDay } from "./cures.js";
 import { byId } from "./dom.js";
 import { offerDownloads } from "./downloads.js";
 import { copied, onFilesChosen, onFilesDropped } from "./files.js";
@@ -15,6 +15,8 @@ import { Catchment, Place } from "./selections.js";
 import { Sketch } from "./sketch.js";
 import { Example, GaugeFiles, StoredDay } from "./sources.js";
 import { onViewChosen, setViewControls, viewOf } from "./views.js";
+
+const MOST_EMPTY_DAYS = 14;
 
 const scene = new Scene();
 const loading = mapWork();
@@ -34,6 +36,10 @@ function want({ source = wanted.source, view = wanted.view }) {
     },
     (overview) => {
       clearProblem();
+      if (source.insteadOf && source !== scene.shown?.source) {
+        const message = "It may have been deleted, or never made. This is the latest day.";
+        showProblem(`${source.insteadOf} is not stored`, { message });
+      }
       showSource(source, storedDays.length > 0);
       scene.show(source, view, overview);
       writeAddress(source, view);
@@ -44,16 +50,23 @@ function want({ source = wanted.source, view = wanted.view }) {
 
 function refused(error, source, view) {
   const days = source.files && !source.date && daysHeld(error);
-  if (days) return want({ source: source.with({ days, date: days.at(-1) }) });
+  if (days) return openLatest(source.with({ days }), days.slice(-MOST_EMPTY_DAYS));
+  const { fallbacks = [] } = source;
+  if (fallbacks.length && isEmptyDay(error)) return openLatest(source, fallbacks);
   const cures = curesFor(error, source, (cured) => want({ source: cured, view }));
   showProblem(`${source.title} could not be mapped`, error, cures);
-  // Among the days of one source, the buttons must be able to step past a bad one.
+  // The buttons must be able to step past a bad day, even the first that new files open on.
   const { shown } = scene;
-  const isOtherDay = source.days && source.days === shown?.source.days && source !== shown.source;
-  if (!shown || isOtherDay) return;
+  const canStep = source.days && (source.files || source.days === shown?.source.days);
+  if (!shown || (canStep && source !== shown.source)) return;
   Object.assign(wanted, { source: shown.source, view: shown.view });
   setViewControls(wanted.view);
   setDayControls(wanted.source);
+}
+
+/** A download often ends in days that have no readings yet. */
+function openLatest(files, dates) {
+  want({ source: Object.assign(files.on(dates.at(-1)), { fallbacks: dates.slice(0, -1) }) });
 }
 
 /** Opens a source that takes a moment to find. */
@@ -76,7 +89,9 @@ function openDay(date) {
   open(async (signal) => {
     storedDays = await StoredDay.list(signal);
     if (!storedDays.length || date === "example") return new Example();
-    return new StoredDay(storedDays.includes(date) ? date : storedDays.at(-1), storedDays);
+    if (storedDays.includes(date)) return new StoredDay(date, storedDays);
+    const insteadOf = date?.match(/^\d{4}-\d\d-\d\d$/)?.[0];
+    return Object.assign(new StoredDay(storedDays.at(-1), storedDays), { insteadOf });
   });
 }
 
