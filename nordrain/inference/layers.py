@@ -63,11 +63,9 @@ class Layers:
         return self.posterior.marginal.amount_mm_at(self.targets.scores(noise, loadings))
 
     def nearest_gauge_km(self) -> Tensor:
-        xy_km = self.targets.xy_km.cpu()
         if not len(self.gauge_xy_km):
-            return torch.full((len(xy_km),), torch.nan)
-        workers = torch.get_num_threads() if len(xy_km) > 10_000 else 1
-        return torch.from_numpy(KDTree(self.gauge_xy_km).query(xy_km.numpy(), workers=workers)[0])
+            return torch.full((len(self.targets.xy_km),), torch.nan)
+        return torch.from_numpy(self.targets.distance_km(KDTree(self.gauge_xy_km)))
 
 
 def labelled(values: Mapping[str, Layer], dims: tuple[str, ...], options: Options) -> xr.Dataset:

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from torch import Tensor
 
 from nordrain.geography import land
 from nordrain.geography.grid import Grid
 from nordrain.geography.projection import Floats
+from nordrain.inference import search
 from nordrain.neural_process.latent import Noise
 
 if TYPE_CHECKING:
@@ -32,6 +34,9 @@ class Targets(Protocol):
     def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
         """Return the latent at each place: its loadings times the noise there."""
 
+    def distance_km(self, gauges: KDTree) -> Floats:
+        """Return the distance from each place to the nearest gauge."""
+
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         """Write one value for each place into an array of this shape."""
 
@@ -46,6 +51,9 @@ class PointTargets:
 
     def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
         return noise.at(self.xy_km).mul_(loadings).sum(0)
+
+    def distance_km(self, gauges: KDTree) -> Floats:
+        return search.distance_km(gauges, self.xy_km.cpu().numpy())
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         layer[:] = values.cpu().numpy()
@@ -64,6 +72,10 @@ class GridTargets:
         fields = noise.on_grid(self.x_km, self.y_km).flatten(1)
         kept = torch.from_numpy(np.flatnonzero(self.kept)).to(fields.device)
         return fields.index_select(1, kept).mul_(loadings).sum(0)
+
+    def distance_km(self, gauges: KDTree) -> Floats:
+        x_km, y_km = self.x_km.cpu().numpy(), self.y_km.cpu().numpy()
+        return search.distance_on_grid_km(gauges, x_km, y_km)[self.kept]
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         layer.fill(np.nan)
@@ -105,6 +117,9 @@ class TileTargets:
             at_corner *= by_row.index_select(0, self.row[block])
             torch.sum((_as_pairs(at_corner) @ within).mul_(weights[:, block]), 0, out=scores[block])
         return scores.flatten()
+
+    def distance_km(self, gauges: KDTree) -> Floats:
+        return search.distance_km(gauges, self.xy_km.cpu().numpy())
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         layer[:] = values.cpu().numpy()
