@@ -62,7 +62,7 @@ def zip_entries(path: Path, refuse: Callable[[str, BadFile], None]) -> Iterator[
             inner, label = PureWindowsPath(member.filename), f"{member.filename!r:.120}"
             if inner.anchor or ".." in inner.parts:
                 refuse(label, BadFile("its path leads out of the zip"))
-            elif not member.is_dir():
+            elif not member.filename.endswith("/"):
                 yield Entry(inner.name, label, path, partial(_unpack, file, member.filename))
 
 
@@ -81,5 +81,5 @@ def _reading() -> Iterator[None]:
     except OSError as error:
         raise BadFile(f"it cannot be read ({error.strerror or error})") from error
     # RuntimeError: a password.
-    except (BadZipFile, EOFError, RuntimeError, zlib.error) as error:
+    except (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error) as error:
         raise BadFile(f"it is damaged or incomplete ({error})") from error

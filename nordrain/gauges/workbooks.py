@@ -17,7 +17,7 @@ MAX_UNPACKED_BYTES = 32 * 2**20
 MAX_EXPANSION = 50  # tables unpack to 5 to 20 times their size
 ALWAYS_UNPACKED_BYTES = 2**20
 MAX_PARTS = 10_000
-MAX_ELEMENTS = 2_500_000
+MAX_ELEMENTS = 3_000_000
 """Of XML, where each may take 150 bytes of memory. The largest table that fits has fewer."""
 MAX_CELLS = 5_000_000
 """In all sheets. Empty cells and rows count, since one far cell makes all those before it."""

@@ -5,7 +5,7 @@ import contextvars
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
 
@@ -52,7 +52,7 @@ class Lane:
             gone.cancel()
             self.admitted -= 1
 
-    async def _wait_for_turn(self, gone: asyncio.Future[object]) -> None:
+    async def _wait_for_turn(self, gone: asyncio.Future[Any]) -> None:
         turn = asyncio.ensure_future(self._turns.acquire())
         try:
             await asyncio.wait([gone, turn], return_when=asyncio.FIRST_COMPLETED)
@@ -64,7 +64,7 @@ class Lane:
                 self._turns.release()
             raise
 
-    async def _in_thread(self, work: Callable[[], Result], gone: asyncio.Future[object]) -> Result:
+    async def _in_thread(self, work: Callable[[], Result], gone: asyncio.Future[Any]) -> Result:
         stop = threading.Event()
         gone.add_done_callback(lambda _: stop.set())
         context = contextvars.copy_context()  # so that its logs carry the request's id
