@@ -116,4 +116,6 @@ def serve(settings: Settings) -> None:
         # uvicorn's own lines for requests and WebSockets hold the query.
         access_log=False,
         ws="none",
+        # Longer than a proxy keeps an idle connection, or a close could cross a new request.
+        timeout_keep_alive=75,
     )
