@@ -27,3 +27,9 @@ class InvalidInput(NordrainError, ValueError):
 
 class TooLarge(NordrainError, ValueError):
     """The input is past a limit. The message names the limit and a request that fits."""
+
+
+def invalid(field: str, complaint: str) -> InvalidInput:
+    """The error for one option or table. The complaint follows its name."""
+    message = f"{field} {complaint}"
+    return InvalidInput(message, [Fault(message, field)])

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import ClassVar, NoReturn
+from typing import ClassVar
 
-from nordrain.errors import Fault, InvalidInput
+from nordrain.errors import invalid
 from nordrain.fields import AREA_FIELDS, FIELDS, Field
 
 MAX_LEVELS = 200
@@ -70,13 +70,15 @@ class Options:
             return tuple(name for name in self.offered if self._layers(name))
         asked = [fields] if isinstance(fields, str) else list(fields)
         if not asked:
-            _refuse("fields", "is empty. Name at least one field, or leave it out to get all.")
+            raise invalid(
+                "fields", "is empty. Name at least one field, or leave it out to get all."
+            )
         for name in asked:
             if name not in self.offered:
                 known = ", ".join(self.offered)
-                _refuse("fields", f"has the unknown {name!r:.40}. Choose from {known}.")
+                raise invalid("fields", f"has the unknown {name!r:.40}. Choose from {known}.")
             if (layer := self.offered[name].layer) and not self._layers(name):
-                _refuse("fields", f"names {name}, which needs {_OPTION_OF_LAYER[layer]}.")
+                raise invalid("fields", f"names {name}, which needs {_OPTION_OF_LAYER[layer]}.")
         return tuple(name for name in self.offered if name in asked)
 
 
@@ -92,7 +94,7 @@ class AreaOptions(Options):
     def _resolve(self, fields: Iterable[str] | None) -> tuple[str, ...]:
         resolved = super()._resolve(fields)
         if not self.members and any(AREA_FIELDS[name].layer for name in resolved):
-            _refuse(
+            raise invalid(
                 "members",
                 "is 0, but an area's quantiles and exceedances come from members. "
                 f"Leave it out to get {AREA_MEMBERS}.",
@@ -102,21 +104,17 @@ class AreaOptions(Options):
 
 def _levels(name: str, given: Iterable[float], low: float, high: float) -> tuple[float, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
-        _refuse(name, "must be a list of numbers.")
+        raise invalid(name, "must be a list of numbers.")
     levels = tuple(given)
     if len(levels) > MAX_LEVELS:
-        _refuse(name, f"has {len(levels)} values, and the limit is {MAX_LEVELS}.")
+        raise invalid(name, f"has {len(levels)} values, and the limit is {MAX_LEVELS}.")
     for level in levels:
         if isinstance(level, bool) or not isinstance(level, Real) or not low <= level <= high:
-            _refuse(name, f"has {level!r:.40}. Give numbers from {low:g} to {high:g}.")
+            raise invalid(name, f"has {level!r:.40}. Give numbers from {low:g} to {high:g}.")
     return tuple(abs(float(level)) for level in levels)  # abs turns -0.0 into 0.0
 
 
 def _count(name: str, value: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= value <= MAX_SEED:
-        _refuse(name, f"must be a whole number from 0 to {MAX_SEED}.")
+        raise invalid(name, f"must be a whole number from 0 to {MAX_SEED}.")
     return int(value)
-
-
-def _refuse(name: str, reason: str) -> NoReturn:
-    raise InvalidInput(f"{name} {reason}", [Fault(f"{name} {reason}", name)])

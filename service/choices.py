@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from nordrain.errors import Fault, InvalidInput
+from nordrain.errors import Fault, InvalidInput, invalid
 from nordrain.fields import AREA_FIELDS, FIELDS
 from nordrain.options import AREA_MEMBERS
 from service.setting_types import Date
@@ -120,11 +120,6 @@ def read_text(model: type[Model], pairs: Iterable[tuple[str, str]]) -> Model:
             values[name] = text
     with explained(model):
         return model.model_validate(values)
-
-
-def invalid(field: str, complaint: str) -> InvalidInput:
-    message = f"{field} {complaint}"
-    return InvalidInput(message, [Fault(message, field)])
 
 
 @contextmanager

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from nordrain.distributions import gamma, tables
@@ -40,7 +42,7 @@ class BernoulliGamma:
         """Return P(amount > threshold_mm), which keeps its precision where `1 - cdf` does not."""
         return self.wet_probability * tables.tail(self.shape, threshold_mm / self.scale_mm)
 
-    def quantile_mm(self, level: float) -> Tensor:
+    def quantile_mm(self, level: float | NDArray[np.float64]) -> Tensor:
         return self._exceeded_with(self.shape.new_tensor(1 - level))
 
     def amount_mm_at(self, score: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import shapely
 
-from nordrain.errors import Fault, InvalidInput, TooLarge
+from nordrain.errors import TooLarge, invalid
 from nordrain.geography.grid import Bbox, Grid
 from nordrain.hindcast.record import Day
 from nordrain.hindcast.sums import SUMMED
@@ -77,9 +77,11 @@ class Catchments:
     def __post_init__(self) -> None:
         lengths = set(self.sum_days)
         if len(lengths) > MAX_SUMS or not lengths <= set(range(2, MAX_SUM_DAYS + 1)):
-            raise _bad_sums(f"takes up to {MAX_SUMS} whole numbers from 2 to {MAX_SUM_DAYS}.")
+            raise invalid(
+                "sum_days", f"takes up to {MAX_SUMS} whole numbers from 2 to {MAX_SUM_DAYS}."
+            )
         if lengths and not set(SUMMED) & set(self.options.fields):
-            raise _bad_sums(f"needs one of {', '.join(SUMMED)} among the fields.")
+            raise invalid("sum_days", f"needs one of {', '.join(SUMMED)} among the fields.")
         object.__setattr__(self, "sum_days", tuple(sorted(map(int, lengths))))
 
     def admit(self, limits: Limits) -> None:
@@ -119,7 +121,3 @@ class Catchments:
 
 
 Product = Maps | Catchments
-
-
-def _bad_sums(reason: str) -> InvalidInput:
-    return InvalidInput(f"sum_days {reason}", [Fault(f"sum_days {reason}", "sum_days")])

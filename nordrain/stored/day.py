@@ -11,20 +11,27 @@ import pandas as pd
 import xarray as xr
 
 from nordrain.gauges import Points
+from nordrain.gauges.table import DEFAULT_LIMITS
 from nordrain.geography import projection
 from nordrain.geography.grid import Bbox
 from nordrain.geography.projection import Floats
 from nordrain.limits import Limits
 from nordrain.options import Options
 from nordrain.stored.coverage import OUTSIDE, asked_grid, at_sea
-from nordrain.stored.fields import PARAMETERS, Choices, Values, derive_masked, for_points, labelled
+from nordrain.stored.fields import (
+    PARAMETERS,
+    Choices,
+    Values,
+    as_dataset,
+    derive_masked,
+    for_points,
+)
 from nordrain.stored.summary import Summary
 
 CLIPPED = "The bbox reaches outside the stored map's coverage, and is cut to it."
 SUSPECTS = "Gauges that look suspect, and are used all the same: {count:,}."
 # The check's fields have the same names as the map's.
 _CHECK = "check_"
-_DEFAULT_LIMITS = Limits()
 
 
 def to_store(grid: xr.Dataset, check: xr.Dataset) -> xr.Dataset:
@@ -79,7 +86,7 @@ class StoredDay:
         *,
         bbox: Bbox | None = None,
         resolution_km: float | None = None,
-        limits: Limits = _DEFAULT_LIMITS,
+        limits: Limits = DEFAULT_LIMITS,
         **choices: Unpack[Choices],
     ) -> xr.Dataset:
         """Return the map, or its part in `bbox`. Raises NotCovered, InvalidInput or TooLarge.
@@ -91,7 +98,7 @@ class StoredDay:
         parameters = self.sample(grid.x_km, grid.y_km[:, None])
         if np.isnan(parameters[0]).all():
             raise at_sea("Every cell of the bbox", "bbox")
-        dataset = labelled(derive_masked(parameters, options), ("y", "x"), options).assign_coords(
+        dataset = as_dataset(derive_masked(parameters, options), ("y", "x"), options).assign_coords(
             x=("x", grid.x_km * 1000, {"units": "m"}),
             y=("y", grid.y_km * 1000, {"units": "m"}),
             **self._gauge_marks.copy(deep=True).variables,  # type: ignore[arg-type]
@@ -112,7 +119,7 @@ class StoredDay:
         parameters = self.sample(*points.xy_km.T)
         if len(lacking := np.flatnonzero(np.isnan(parameters[0]))):
             raise coverage.refusal(points.lat[lacking[0]], points.lon[lacking[0]])
-        dataset = labelled(derive_masked(parameters, options), ("point",), options)
+        dataset = as_dataset(derive_masked(parameters, options), ("point",), options)
         dataset.attrs = self._attrs(resolution_km=coverage.resolution_km)
         return dataset.assign_coords(
             lat=("point", points.lat),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nordrain.distributions import BernoulliGamma
 from nordrain.fields import FIELDS
+from nordrain.inference.layers import labelled
 from nordrain.options import Options
 
 PARAMETERS = ("wet_probability", "gamma_shape", "gamma_scale_mm", "nearest_gauge_km")
@@ -33,7 +34,7 @@ def derive(parameters: Values, options: Options) -> dict[str, Values]:
     rain = BernoulliGamma(*(torch.from_numpy(values) for values in parameters[:3, None]))
     recipes = {
         "mean_mm": lambda: rain.mean_mm,
-        "quantiles_mm": lambda: rain.quantile_mm(np.array(options.quantiles)[:, None]),  # type: ignore[arg-type]
+        "quantiles_mm": lambda: rain.quantile_mm(np.array(options.quantiles)[:, None]),
         "exceedance": lambda: rain.exceedance(torch.tensor(options.thresholds_mm)[:, None]),
     }
     return {
@@ -55,17 +56,10 @@ def derive_masked(parameters: Values, options: Options) -> dict[str, Values]:
     return {name: values.reshape(-1, *parameters.shape[1:]) for name, values in fields.items()}
 
 
-def labelled(fields: Mapping[str, Values], dims: tuple[str, ...], options: Options) -> xr.Dataset:
-    variables, coords = {}, {}
-    for name, values in fields.items():
-        field = FIELDS[name]
-        attrs = {"long_name": field.long_name, "units": field.units}
-        if field.layer:
-            variables[name] = ((field.layer, *dims), values, attrs)
-            coords[field.layer] = np.array(options.levels(field.layer))
-        else:
-            variables[name] = (dims, values[0], attrs)
-    return xr.Dataset(variables, coords)
+def as_dataset(fields: Mapping[str, Values], dims: tuple[str, ...], options: Options) -> xr.Dataset:
+    """Label the fields of `derive`. Only the lists keep their axis of layers."""
+    values = {name: each if FIELDS[name].layer else each[0] for name, each in fields.items()}
+    return labelled(values, dims, options)
 
 
 def for_points(options: Options) -> Options:

@@ -9,7 +9,7 @@ import xarray as xr
 
 from nordrain.options import Options
 from nordrain.providers.days import DAY, Span, end_of
-from nordrain.stored.fields import PARAMETERS, Values, derive_masked, for_points, labelled
+from nordrain.stored.fields import PARAMETERS, Values, as_dataset, derive_masked, for_points
 from nordrain.stored.summary import Summary
 
 
@@ -48,7 +48,7 @@ def to_series(
         "Provisional": {date for date, sample in known.items() if not sample.summary.final},
     }
     options = for_points(options)
-    dataset = labelled(derive_masked(parameters, options), ("time",), options)
+    dataset = as_dataset(derive_masked(parameters, options), ("time",), options)
     dataset.attrs.update(
         model=", ".join(dict.fromkeys(each["model"] for each in attrs)),
         quantity=attrs[-1]["quantity"],

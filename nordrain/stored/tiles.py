@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from nordrain.errors import Fault, InvalidInput
+from nordrain.errors import invalid
 from nordrain.fields import FIELDS
 from nordrain.formats.png import scales
 from nordrain.geography.projection import Floats, project_km
@@ -34,15 +34,15 @@ class Layer:
         cls, field: str, *, quantiles: Sequence[float] = (), thresholds_mm: Sequence[float] = ()
     ) -> Layer:
         if field not in LAYERS:
-            raise _invalid("layer", f"must be one of {', '.join(LAYERS)}.")
+            raise invalid("layer", f"must be one of {', '.join(LAYERS)}.")
         for name, levels, owner, example in (
             ("quantiles", quantiles, "quantiles_mm", 0.9),
             ("thresholds_mm", thresholds_mm, "exceedance", 10),
         ):
             if field == owner and len(levels) != 1:
-                raise _invalid(name, f"needs one value for this layer, as in {name}={example}.")
+                raise invalid(name, f"needs one value for this layer, as in {name}={example}.")
             if field != owner and levels:
-                raise _invalid(name, f"is only for the layer {owner}. Leave it out.")
+                raise invalid(name, f"is only for the layer {owner}. Leave it out.")
         return cls(field, Options(quantiles, thresholds_mm, fields=[field, "nearest_gauge_km"]))
 
     @property
@@ -68,10 +68,10 @@ class Tile:
 
     def __post_init__(self) -> None:
         if not 0 <= self.z <= MAX_ZOOM:
-            raise _invalid("z", f"must be from 0 to {MAX_ZOOM}.")
+            raise invalid("z", f"must be from 0 to {MAX_ZOOM}.")
         for name in "xy":
             if not 0 <= getattr(self, name) < 2**self.z:
-                raise _invalid(name, f"must be from 0 to {2**self.z - 1} at zoom {self.z}.")
+                raise invalid(name, f"must be from 0 to {2**self.z - 1} at zoom {self.z}.")
 
 
 def draw_tile(day: StoredDay, layer: Layer, tile: Tile) -> bytes:
@@ -90,8 +90,3 @@ def _centres_km(rows: np.ndarray, columns: np.ndarray, world_px: int) -> Floats:
     lon = (columns + 0.5) / world_px * 360 - 180
     lat = np.degrees(np.arctan(np.sinh(np.pi * (1 - 2 * (rows + 0.5) / world_px))))
     return project_km(*np.broadcast_arrays(lat[:, None], lon))
-
-
-def _invalid(field: str, complaint: str) -> InvalidInput:
-    message = f"{field} {complaint}"
-    return InvalidInput(message, [Fault(message, field)])

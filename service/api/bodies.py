@@ -9,13 +9,13 @@ from typing import Any
 from pydantic_core import from_json
 from python_multipart.multipart import parse_options_header
 
-from nordrain.errors import InvalidInput
+from nordrain.errors import InvalidInput, invalid
 from nordrain.gauges.workbooks import ZIP_START
 from nordrain.limits import Limits
 from service.api.calls import Call
 from service.api.multipart import read_upload
 from service.api.schemas import PointsQuery
-from service.choices import Choices, explained, invalid, read_text
+from service.choices import Choices, explained, read_text
 from service.prediction import GaugeFiles, Tables
 
 _JSON_START = re.compile(rb"\s*(\[\s*)?\{")

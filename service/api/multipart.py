@@ -7,9 +7,8 @@ from python_multipart import FormParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File
 
-from nordrain.errors import InvalidInput, TooLarge
+from nordrain.errors import InvalidInput, TooLarge, invalid
 from nordrain.providers.collecting import MAX_FILES
-from service.choices import invalid
 from service.prediction import GaugeFiles
 
 

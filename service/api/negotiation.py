@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from fastapi import HTTPException, Request
 
+from nordrain.errors import invalid
 from nordrain.formats import Format
-from service.choices import invalid
 
 _WEIGHT = re.compile(r";\s*q=(\d*\.?\d+)")
 

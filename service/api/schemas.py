@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AllowInfNan, BaseModel, ConfigDict, Field, WithJsonSchema, create_model
 
 from nordrain import fields
-from service.choices import AreaChoices, Choices, GridChoices, invalid
+from nordrain.errors import invalid
+from service.choices import AreaChoices, Choices, GridChoices
 from service.models import Source
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ingest.readings import ReadingStore, gauge_days
-from nordrain.errors import InvalidInput
+from nordrain.errors import InvalidInput, invalid
 from nordrain.hindcast import Catchments, Day, Maps, Record, read_record
 from nordrain.hindcast.long_tables import MAX_ROWS
 from nordrain.hindcast.products import Product
@@ -14,7 +14,6 @@ from nordrain.hindcast.spans import check_order, choose_span
 from nordrain.options import AREA_MEMBERS, AreaOptions, Options
 from nordrain.products.areas import read_areas
 from nordrain.providers.days import Span
-from service.choices import invalid
 from service.hindcasts.choices import OF_CATCHMENTS, OF_MAPS, HindcastChoices
 from service.settings import Settings
 

@@ -3,10 +3,11 @@
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
+from nordrain.errors import invalid
 from nordrain.formats import Format
 from nordrain.geography.grid import Grid
 from nordrain.options import Options
-from service.choices import AreaChoices, Choices, GridChoices, invalid
+from service.choices import AreaChoices, Choices, GridChoices
 from service.prediction.sizing import admit, fit_to_text, values_per_place
 from service.prediction.tables import Evidence, Tables
 from service.prediction.targets import AtGauges, AtPoints, OnGrid, OverAreas, Target

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nordrain.errors import InvalidInput
+from nordrain.errors import InvalidInput, invalid
 from nordrain.gauges import Background, Gauges, Points, read_background, read_points
 from nordrain.gauges.joining import join_gauges
 from nordrain.geography.projection import Floats
@@ -13,7 +13,7 @@ from nordrain.limits import Limits
 from nordrain.products.areas import Areas, read_areas
 from nordrain.providers.collecting import Source
 from nordrain.providers.downloads import read_downloads
-from service.choices import Choices, invalid
+from service.choices import Choices
 from service.settings import Settings
 from service.stored_days import StoredDays
 

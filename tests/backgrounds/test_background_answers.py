@@ -1,24 +1,18 @@
 """One ERA5 file, through the library, the command line and HTTP."""
 
 import json
-import socket
-import threading
 
-import httpx
 import numpy as np
 import pandas as pd
 import pytest
-import uvicorn
 import xarray as xr
 from model_grids import as_netcdf, era5, labelled
 from typer.testing import CliRunner
 
 from nordrain import Downscaler, InvalidInput
 from nordrain.gauges import read_background
-from service.api.app import create_app
 from service.cli import app
-from service.models import Models
-from service.settings import Settings
+from standins.server import serving
 
 POINTS = pd.DataFrame({"lat": [62.3, 62.3, 59.7, 59.7], "lon": [26.5, 21.5, 26.5, 21.5]})
 GAUGE = pd.DataFrame({"lat": [62.0], "lon": [27.0], "precipitation_mm": [25.0]})
@@ -42,21 +36,12 @@ def expected(model):
 
 @pytest.fixture(scope="module")
 def upload(model):
-    settings = Settings()
-    config = uvicorn.Config(create_app(settings, Models(settings, model)), log_config=None)
-    server = uvicorn.Server(config)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
-            yield lambda grid, **query: client.post(
-                "/v1/points",
-                params=query,
-                files={"background": as_netcdf(grid), "points": POINTS.to_csv(index=False)},
-            )
-        server.should_exit = True
-        thread.join(120)
+    with serving(model) as client:
+        yield lambda grid, **query: client.post(
+            "/v1/points",
+            params=query,
+            files={"background": as_netcdf(grid), "points": POINTS.to_csv(index=False)},
+        )
 
 
 def assert_same(answer, expected):

@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import Request
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from nordrain.errors import invalid
 from nordrain.formats import Format
 from nordrain.options import Options
 from nordrain.providers.days import DAY, Span
 from nordrain.stored.tiles import LAYERS, Layer
 from service.api.access import KEY_PARAMETER
-from service.choices import Choices, invalid, read_text
+from service.choices import Choices, read_text
 
 DEFAULT_SERIES_DAYS = 30
 _FIRST_YEAR = 1800
