@@ -28,7 +28,7 @@ MAX_ROWS = 100_000_000
 PIECE_BYTES = 4 * 2**20
 PIECE_ROWS = 2**18
 SCHEMA = replace(SERIES_SCHEMA, optional=(*SERIES_SCHEMA.optional, "name"), may_lack=("lat", "lon"))
-_PARQUET_START = b"PAR1"
+PARQUET_START = b"PAR1"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def read_long(source: Path | bytes | pd.DataFrame, max_rows: int) -> Table | Non
         return None
     with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
         start = _piece(file)
-        if start.startswith(_PARQUET_START):
+        if start.startswith(PARQUET_START):
             return _read_parquet(file, max_rows)
         if len(start) >= PIECE_BYTES and (head := _head(start)):
             file.seek(len(head))

@@ -11,13 +11,15 @@ from fastapi.responses import FileResponse
 from python_multipart.multipart import parse_options_header
 
 from ingest.archive import ArchiveError
+from nordrain.cancellation import stop_if_cancelled
+from nordrain.errors import invalid
 from service.api import access
 from service.api.bodies import Message
 from service.api.hindcast_schemas import ON_A_JOB, ON_CANCEL, ON_RESULT, ON_SUBMIT, JobStatus
 from service.api.multipart import read_upload
 from service.api.problems import problem
 from service.api.resources import Resources, repeat, resources_of
-from service.choices import invalid, read_text
+from service.choices import read_text
 from service.freshness import utc_now
 from service.hindcasts.choices import HindcastChoices
 from service.hindcasts.formats import DOWNLOADS
@@ -118,8 +120,9 @@ def _add(shared: Resources, message: Message, formats: list[Any], owner: str | N
     if len(formats) > 1 or formats[0] not in offered:
         raise invalid("f", f"must be one of {', '.join(offered)} for this hindcast.")
     model = shared.models.get(choices.model).version
-    size_bytes = sum(len(content) for _, content in files) + len(others.get("stations", b""))
-    vet(inputs, size_bytes, choices, product, settings)
+    contents = [*(content for _, content in files), others.get("stations", b"")]
+    vet(inputs, contents, choices, product, settings)
+    stop_if_cancelled()  # a job whose id nobody has got could be neither fetched nor deleted
     order = Order(owner=owner, created_at=utc_now(), model=model, format=formats[0])
     with _admitting:
         if sum(job.order.owner == owner for job in jobs.all()) >= settings.max_hindcasts:

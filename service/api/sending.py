@@ -1,7 +1,6 @@
-"""Bounds the memory that slow readers hold."""
+"""Bounds the memory and the files that slow readers hold."""
 
 import asyncio
-from contextlib import suppress
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -9,6 +8,10 @@ from service.api.lanes import Busy
 from service.settings import Settings
 
 PIECE_BYTES = 2**20
+
+
+class _Stalled(Exception):
+    """The client has stopped reading."""
 
 
 class SendingMiddleware:
@@ -25,17 +28,27 @@ class SendingMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start: list[Message] = []
 
+        async def send_in_time(message: Message) -> None:
+            try:
+                async with asyncio.timeout(self._settings.send_timeout_s):
+                    await send(message)
+            except TimeoutError:
+                raise _Stalled from None
+
         async def send_bounded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 start.append(message)  # kept back, since the body may yet be refused
             elif start and len(message.get("body", b"")) > PIECE_BYTES:
-                await self._send_large(start.pop(), message, send)
+                await self._send_large(start.pop(), message, send_in_time)
             else:
                 if start:
                     await send(start.pop())
-                await send(message)
+                await send_in_time(message)
 
-        await self.app(scope, receive, send_bounded)
+        try:
+            await self.app(scope, receive, send_bounded)
+        except* _Stalled:
+            pass  # the server closes a reply that is left unfinished
 
     async def _send_large(self, start: Message, message: Message, send: Send) -> None:
         body = message["body"]
@@ -45,11 +58,9 @@ class SendingMiddleware:
         self._held_bytes += len(body)
         try:
             await send(start)
-            with suppress(TimeoutError):  # the server closes a reply that is left unfinished
-                for at in range(0, len(body), PIECE_BYTES):
-                    end = at + PIECE_BYTES
-                    more = end < len(body) or message.get("more_body", False)
-                    async with asyncio.timeout(self._settings.send_timeout_s):
-                        await send({**message, "body": body[at:end], "more_body": more})
+            for at in range(0, len(body), PIECE_BYTES):
+                end = at + PIECE_BYTES
+                more = end < len(body) or message.get("more_body", False)
+                await send({**message, "body": body[at:end], "more_body": more})
         finally:
             self._held_bytes -= len(body)

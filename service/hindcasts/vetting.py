@@ -1,6 +1,9 @@
 """What can be seen to be wrong with a job while its caller waits. The worker checks all again."""
 
+from collections.abc import Sequence
+
 from nordrain.errors import TooLarge
+from nordrain.hindcast.long_tables import PARQUET_START
 from nordrain.hindcast.products import Product
 from nordrain.hindcast.run import admit_values
 from nordrain.hindcast.survey import survey
@@ -9,7 +12,7 @@ from service.hindcasts.choices import HindcastChoices
 from service.hindcasts.plan import Inputs, open_record
 from service.settings import Settings
 
-QUICK_BYTES, QUICK_ROWS, QUICK_DAYS = 4_000_000, 250_000, 100
+QUICK_BYTES, QUICK_DAYS = 4_000_000, 100
 """Each takes about a second at most."""
 
 
@@ -23,16 +26,18 @@ def admit_days(span: Span, product: Product, settings: Settings) -> None:
 
 
 def vet(
-    inputs: Inputs, size_bytes: int, choices: HindcastChoices, product: Product, settings: Settings
+    inputs: Inputs,
+    contents: Sequence[bytes],
+    choices: HindcastChoices,
+    product: Product,
+    settings: Settings,
 ) -> None:
     if choices.start and choices.end:
         admit_days(Span(choices.start, choices.end), product, settings)
-    if size_bytes > QUICK_BYTES:
+    # A few kilobytes of Parquet can unpack to gigabytes, which must not be the server's.
+    if sum(map(len, contents)) > QUICK_BYTES or any(c.startswith(PARQUET_START) for c in contents):
         return
-    try:
-        record = open_record(inputs, choices, settings, QUICK_ROWS)
-    except TooLarge:  # Parquet packs millions of rows into so few bytes
-        return
+    record = open_record(inputs, choices, settings)
     if len(record.span) <= QUICK_DAYS:
         product = product.within(survey(record, record.span).bbox)
         product.admit(settings.limits)

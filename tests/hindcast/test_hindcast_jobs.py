@@ -2,14 +2,16 @@ import datetime as dt
 import threading
 import zipfile
 from contextlib import ExitStack
+from http.client import HTTPConnection, IncompleteRead
 from io import BytesIO
 
 import pandas as pd
 import pytest
 import xarray as xr
 
+from nordrain import cancellation
+from service.api import hindcasts
 from service.freshness import utc_now
-from service.hindcasts import vetting
 from service.hindcasts.jobs import JobStore
 from service.hindcasts.running import run_job
 from service.models import open_store
@@ -117,9 +119,7 @@ def test_a_job_keeps_its_model_and_is_its_keys_alone(
     assert stored() == []
 
 
-def test_bad_input_is_refused_at_once_if_small_and_else_by_the_worker(
-    serve, week, stored, monkeypatch
-):
+def test_bad_input_is_refused_at_once_if_small_and_else_by_the_worker(serve, week, stored):
     client = serve(max_hindcast_days=9, max_hindcast_values=300)
     hourly = pd.concat([week[:1], week[:1].assign(date="2024-01-01 18:00")])
     cases = [
@@ -130,10 +130,10 @@ def test_bad_input_is_refused_at_once_if_small_and_else_by_the_worker(
         (week.replace("2024-01-07", "2024-01-08"), 413, "the limit is 300 values"),
     ]
     for table, status, message in cases:
-        reply = client.post(PATH, params=MAP, content=table.to_parquet())
+        reply = client.post(PATH, params=MAP, content=table.to_csv(index=False))
         assert (reply.status_code, message in reply.text, stored()) == (status, True, []), message
 
-    monkeypatch.setattr(vetting, "QUICK_ROWS", 1)
+    # The server never unpacks Parquet, however small.
     for table, _, message in cases:
         path = client.post(PATH, params=MAP, content=table.to_parquet()).headers["Location"]
         work_here()
@@ -142,6 +142,36 @@ def test_bad_input_is_refused_at_once_if_small_and_else_by_the_worker(
         assert message in client.get(f"{path}/result").json()["detail"]
         assert stored() == ["order.json", "state.json"]
         client.delete(path)
+
+
+def test_a_caller_who_hangs_up_leaves_no_job(serve, week_file, stored, monkeypatch):
+    client = serve()
+    connection = HTTPConnection("127.0.0.1", client.base_url.port, 60)
+    sent, told = threading.Event(), []
+
+    def vet_until_hung_up(*_):
+        sent.wait(60)
+        connection.close()
+        told.append(cancellation._stop.get().wait(60))
+
+    monkeypatch.setattr(hindcasts, "vet", vet_until_hung_up)
+    connection.request("POST", PATH, week_file.read_bytes(), {"X-API-Key": KEY})
+    sent.set()
+    wait_until(lambda: told and not client.lanes.small.admitted)
+    assert (told, stored()) == ([True], [])
+
+
+def test_a_download_that_stalls_is_given_up(serve, week_file, caplog):
+    client = serve(send_timeout_s=0.1)
+    path = client.post(PATH, params=MAP, content=week_file.read_bytes()).headers["Location"]
+    work_here()
+    JobStore(load_settings()).all()[0].result.write_bytes(bytes(30_000_000))
+    connection = HTTPConnection("127.0.0.1", client.base_url.port, 60)
+    connection.request("GET", f"{path}/result", None, {"X-API-Key": KEY, "Connection": "close"})
+    with connection.getresponse() as stalled:
+        wait_until(lambda: "without completing" in caplog.text)
+        with pytest.raises(IncompleteRead):
+            stalled.read()
 
 
 def test_a_job_expires_with_no_worker_to_remove_it(serve, week_file, stored):
