@@ -48,12 +48,15 @@ class _Helper:
                 self._process.stdin.flush()
                 while not select.select([self._process.stdout], [], [], POLL_S)[0]:
                     stop_if_cancelled()
-                return pickle.load(self._process.stdout)
+                result, error = pickle.load(self._process.stdout)
             except (BrokenPipeError, EOFError, pickle.UnpicklingError):
                 raise _cause_of_death(self._process.wait()) from None
             except BaseException:
                 self.stop()  # or its late reply would be taken for the next call's
                 raise
+            if isinstance(error, MemoryError):
+                self.stop()  # what a C library has leaked would count against the next file
+            return result, error
 
     def _start(self) -> None:
         self.stop()

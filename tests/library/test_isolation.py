@@ -37,9 +37,10 @@ def test_results_and_errors_come_back():
 )
 def test_a_disaster_costs_one_refusal(monkeypatch, work, words):
     monkeypatch.setattr(isolation, "CPU_LIMIT_S", 0.1)
+    pid = run_apart(os.getpid, MEMORY_BYTES)
     with pytest.raises(Overwhelmed, match=words):
         run_apart(work, MEMORY_BYTES)
-    assert run_apart(partial(int, "7"), MEMORY_BYTES) == 7
+    assert run_apart(os.getpid, MEMORY_BYTES) not in (None, pid)
 
 
 def test_cancelled_work_ends_and_leaves_no_reply_behind():
