@@ -118,4 +118,6 @@ def serve(settings: Settings) -> None:
         ws="none",
         # Longer than a proxy keeps an idle connection, or a close could cross a new request.
         timeout_keep_alive=75,
+        # Or a client that never reads its answer would keep a stopped server alive.
+        timeout_graceful_shutdown=300,
     )
