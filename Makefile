@@ -15,7 +15,7 @@ run: install
 	$(BIN)/nordrain serve
 
 test: install-test programs
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install-lint
 	$(BIN)/ruff check

@@ -1,6 +1,6 @@
 """Keep a server overloaded by 64 mixed clients, and report its memory, statuses and health checks.
 
-    .venv/bin/python benchmarks/soak.py --minutes 10
+    .venv/bin/python -m benchmarks.soak --minutes 10
 
 The server runs on loopback with the default settings and one stored Nordic day. No client pauses
 unless a 503 tells it to, and most requests are new to the cache. Exits with 1 on an unexpected
@@ -23,9 +23,9 @@ from typing import Any
 import httpx
 import pandas as pd
 import psutil
-from interfaces import BOX, serving
-from nordic_grid import PARAMETERS, make_gauges
 
+from benchmarks.speed.doors import serving
+from benchmarks.speed.inputs import BOX, PARAMETERS, make_gauges
 from ingest.readings import Delivery, gauge_days
 from nordrain.providers.positions import Position
 from nordrain.providers.reading import Reading

@@ -3,6 +3,8 @@
 Each command imports what it needs when it runs, so that `--help` waits for none of it.
 """
 
+import atexit
+import gc
 import os
 from importlib import metadata
 from typing import Annotated
@@ -48,6 +50,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def main(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
@@ -57,3 +60,8 @@ def main(
     # Before torch loads. Its threads otherwise spin so long while they wait that a call takes ten
     # times as long once another process wants a core. A short spin costs nothing on a quiet one.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # Searching torch's many objects for garbage would take a third of a short command's time.
+    atexit.register(gc.freeze)
+    if context.invoked_subcommand in {"predict", "check", "days"}:
+        gc.disable()
+        context.call_on_close(gc.enable)

@@ -15,7 +15,6 @@ from nordrain.providers.collecting import Source
 from nordrain.providers.downloads import read_downloads
 from service.choices import Choices
 from service.settings import Settings
-from service.stored_days import StoredDays
 
 Rows = list[Any]
 File = bytes | Path
@@ -102,6 +101,8 @@ class Tables:
 def _read_stored(choices: Choices, settings: Settings) -> Gauges | None:
     if choices.day is None:
         return None
+    from service.stored_days import StoredDays  # Zarr is slow to import
+
     stored = StoredDays(settings).gauges(choices.day)
     if choices.date not in (None, stored.date):
         complaint = f"is {choices.date}, but the stored day is {stored.date}."
