@@ -98,11 +98,11 @@ class Bench:
         steps = max(round(count * self.scale), 2)
         return Schedule(learning_rate, steps, validations=validations, clock=time.process_time)
 
-    def cpu_seconds(self, seconds: float) -> Schedule:
+    def cpu_seconds(self, seconds: float, learning_rate: float = LEARNING_RATE) -> Schedule:
         minutes = seconds * self.scale / 60
         # A long warm-up would take most of the few steps that a slow model gets.
         return Schedule(
-            LEARNING_RATE, minutes=minutes, validations=3, warm_up_steps=10, clock=time.process_time
+            learning_rate, minutes=minutes, validations=3, warm_up_steps=10, clock=time.process_time
         )
 
     def test_count(self, count: int) -> int:

@@ -24,7 +24,7 @@ from trainer.tasks.task import Tasks
 if TYPE_CHECKING:
     from jaxtyping import Float
 
-NETWORK = replace(models.SMALL_2D, spacing=8.0)
+NETWORK = replace(models.SMALL_2D, spacing=8.0, latent_gain=0.1)
 POINTWISE = replace(NETWORK, pointwise_decoder=True)
 AMOUNT = Gamma(least_shape=MIN_SHAPE)
 IN_GROUPS = objectives.SampledInGroups(samples=16, size=4)
@@ -68,7 +68,7 @@ class Served(nn.Module):
 
 
 def _with_path(network: ConvNetwork, likelihood: Likelihood) -> NeuralProcess:
-    head = LowRankHead(network.width, network.latent_channels, network.rank)
+    head = LowRankHead(network.width, network.latent_channels, network.rank, network.latent_gain)
     return models.with_latent(network, head, likelihood, deterministic_path=True)
 
 
@@ -77,7 +77,9 @@ def _separate(network: ConvNetwork) -> SeparateModels:
 
 
 def _localised() -> NeuralProcess:
-    head = LocalisedHead(POINTWISE.width, POINTWISE.latent_channels, SCALES_KM)
+    head = LocalisedHead(
+        POINTWISE.width, POINTWISE.latent_channels, SCALES_KM, POINTWISE.latent_gain
+    )
     return models.with_latent(POINTWISE, head, BernoulliGamma(AMOUNT), deterministic_path=True)
 
 

@@ -16,7 +16,9 @@ CLAIM = (
     "Ours: the thesis's rain model, then each of the design's changes, at equal compute, "
     "scored at real held-out gauges and on areas."
 )
-CPU_SECONDS, TASKS_PER_STEP, DAYS_PER_PACK = 45, 8, 64
+CPU_SECONDS, TASKS_PER_STEP, DAYS_PER_PACK = 30, 8, 64
+LEARNING_RATE = 3e-3
+"""On real gauges, several rungs diverge at the other experiments' rate."""
 MEMBERS = 39
 """They leave 40 ranks, of which the inner 36 make a 90% interval."""
 CRPS, INSIDE = "CRPS in mm", "share inside the 90% interval"
@@ -49,7 +51,9 @@ def _train(bench: Bench, name: str, days: GaugeDays) -> Composed | Served:
 
     lesson = Lesson(rung, TASKS_PER_STEP, loss_at, validation, days.digest)
     return bench.train(
-        f"minus CRPS on training days: {name}", lesson, bench.cpu_seconds(CPU_SECONDS)
+        f"minus CRPS on training days: {name}",
+        lesson,
+        bench.cpu_seconds(CPU_SECONDS, LEARNING_RATE),
     )
 
 

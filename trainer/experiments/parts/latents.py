@@ -57,8 +57,8 @@ class LowRankHead(DiagonalHead):
 class LocalisedHead(LowRankHead):
     """Each factor multiplies a smooth noise field, as in the served model."""
 
-    def __init__(self, features: int, channels: int, scales: list[float]) -> None:
-        super().__init__(features, channels, len(scales))
+    def __init__(self, features: int, channels: int, scales: list[float], gain: float = 1) -> None:
+        super().__init__(features, channels, len(scales), gain)
         self.fields = LocalisedLatent(scales)
 
     def forward(self, features: Tensor, points: Points, window: Lattice | None) -> Diagonal:
