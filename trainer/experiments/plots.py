@@ -20,8 +20,10 @@ def scores(figures: dict[str, Any]) -> bytes:
         axes.hlines(range(len(names)), lows, highs, color=COLOURS[MODEL])
         if paper := panel["paper"]:
             axes.plot(list(paper.values()), list(paper), "x", color=COLOURS[KRIGING], label="paper")
-            axes.legend(frameon=False, fontsize="small")
-        axes.set(title=panel["title"], xlabel=panel["measure"], ylim=(len(names) - 0.5, -0.5))
+        axes.set_title(panel["title"], wrap=True)
+        axes.set(xlabel=panel["measure"], ylim=(len(names) - 0.5, -0.5))
+    entries = max((axes.get_legend_handles_labels() for axes in panels), key=lambda e: len(e[1]))
+    figure.legend(*entries, loc="outside lower center", ncols=2, frameon=False)
     return _as_png(figure)
 
 
