@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,11 +52,13 @@ def joined(device_name: str | None) -> Iterator[Team]:
     if device.type == "cuda":
         device = choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
         torch.cuda.set_device(device)
+    # Optimisers import this on first use. Imported after the group is made, it keeps the group's
+    # threads alive, and they can abort the process as it exits.
+    importlib.import_module("torch._dynamo")
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield Team(device, distributed.get_rank(), distributed.get_world_size())
-        # A process that exits straight after an exchange can abort in gloo's threads, and
-        # torchrun then kills the leader before it has saved the weights.
+        # No process leaves before the leader has saved the weights.
         distributed.barrier()
     finally:
         distributed.destroy_process_group()
