@@ -81,7 +81,7 @@ class Run:
 
     def losses(self, first_step: int) -> Iterator[torch.Tensor]:
         for tasks in self.data.batches(first_step):
-            yield objective.loss(self._score(tasks), tasks)
+            yield objective.loss(self._score(tasks), tasks, self.config.dependence_weight)
 
     def validate(self) -> list[dict[str, Any]]:
         return [{"set": name} | self._means(tasks) for name, tasks in self.validation_sets.items()]

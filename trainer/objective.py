@@ -64,7 +64,7 @@ def score(model: CorrConvNP, tasks: Tasks, terrain: Terrain, crop: Lattice) -> S
     return Scores(used, surprise * used, crps_mm * used, rank * used, gain.mean(1) / GROUP_SIZE)
 
 
-def loss(scores: Scores, tasks: Tasks) -> Tensor:
+def loss(scores: Scores, tasks: Tasks, dependence_weight: float = DEPENDENCE_WEIGHT) -> Tensor:
     """Each task counts alike, and its CRPS is damped by how wet its inputs are."""
     # The scale must not depend on the targets, or the score would no longer be proper.
     level_mm = tasks.gauges[..., 3].nanmean(1)
@@ -73,7 +73,7 @@ def loss(scores: Scores, tasks: Tasks) -> Tensor:
     total = scores.surprise.sum(1) + CRPS_WEIGHT * damping * scores.crps_mm.sum(1)
     # A task with a handful of targets is mostly noise, and counts for less.
     marginal = total / scores.used.sum(1).clamp(min=30)
-    return (marginal - DEPENDENCE_WEIGHT * scores.dependence).mean()
+    return (marginal - dependence_weight * scores.dependence).mean()
 
 
 def copula_gain(

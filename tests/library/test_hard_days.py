@@ -19,20 +19,13 @@ def test_a_dry_day_is_dry(downscaler, table_at):
 
 
 @pytest.mark.parametrize("spacing_km", [2, 20, 60])
-@pytest.mark.parametrize("amount_mm", [1.0, 12.0, 150.0, 300.0])
+@pytest.mark.parametrize("amount_mm", [1.0, 12.0, 150.0, 300.0, 900.0])
 def test_identical_readings_are_followed_without_clipping(
     downscaler, table_at, amount_mm, spacing_km
 ):
     table = table_at(square_km(7, spacing_km), precipitation_mm=amount_mm)
     answer = downscaler.points(table, table_at(square_km(3, spacing_km / 2)))
     np.testing.assert_allclose(answer.mean_mm, amount_mm, rtol=0.2)
-
-
-@pytest.mark.parametrize("spacing_km", [2, 20, 60])
-def test_nothing_caps_the_amount_near_the_input_limit(downscaler, table_at, spacing_km):
-    table = table_at(square_km(7, spacing_km), precipitation_mm=900.0)
-    answer = downscaler.points(table, table_at(square_km(3, spacing_km / 2)))
-    assert 750 < answer.mean_mm.min() <= answer.mean_mm.max() < 1350
 
 
 def test_one_gauge_is_trusted_less_with_distance(downscaler, table_at):
@@ -48,6 +41,11 @@ def test_a_peak_stands_at_its_own_gauge(downscaler, table_at, spacing_km):
     amount_mm = np.where(np.arange(49) == 24, 100.0, 20.0)
     table = table_at(square_km(7, spacing_km), precipitation_mm=amount_mm)
     assert downscaler.points(table, table_at(CENTRE_KM)).mean_mm[0] >= 70
+
+
+def test_a_peak_fills_its_gauges_cell(downscaler, table_at):
+    table = table_at(square_km(7, 20), precipitation_mm=np.where(np.arange(49) == 24, 100.0, 20))
+    assert downscaler.points(table, table_at(CENTRE_KM + 0.5)).mean_mm[0] >= 70
 
 
 def test_a_lone_cloudburst_stays_within_its_dry_neighbours(downscaler, table_at):

@@ -50,7 +50,7 @@ def test_a_random_field_has_unit_variance_and_the_range_asked_for():
 
 def test_simulated_days_resemble_european_ones(terrain):
     tasks = Simulator(terrain, 768).draw(Draws(200, CPU))
-    amount_mm = tasks.target_mm
+    amount_mm = tasks.target_mm[tasks.target_mm.isfinite().all(1)]  # not the even days
     wet_mm = amount_mm[amount_mm > 0]
     assert 0.4 < len(wet_mm) / amount_mm.numel() < 0.65
     assert wet_mm.min() == pytest.approx(0.1)

@@ -57,6 +57,16 @@ def draw_rain_mm(
     return (intensity_mm * amount).clamp(max=HEAVIEST_MM)
 
 
+def draw_even_mm(draws: Draws, xy_km: Float[Tensor, "task place 2"]) -> Float[Tensor, "task place"]:
+    """Nearly or exactly the same amount everywhere: rare in nature, but what a user tries first."""
+    unevenness = draws.chance(0.5) * draws.uniform(0, 0.15)
+    ripple = unevenness * draws.field(xy_km, draws.log_uniform(30, 300))
+    level_mm = torch.where(
+        draws.chance(0.8), draws.log_uniform(0.5, 50), draws.log_uniform(50, 900)
+    )
+    return (level_mm * ripple.exp()).round(decimals=1).clamp(max=HEAVIEST_MM)
+
+
 def read_off_mm(draws: Draws, rain_mm: Float[Tensor, "task place"]) -> Float[Tensor, "task place"]:
     """Add catch errors, dew, missed readings and rounding."""
     size = rain_mm.shape[1]

@@ -11,8 +11,8 @@ from torch.nn import functional
 from nordrain.geography.terrain import Terrain
 from trainer.tasks.backgrounds import as_forecast, displaced_km, draw_grid_km
 from trainer.tasks.draws import Draws
-from trainer.tasks.networks import draw_frames, draw_network
-from trainer.tasks.rain import draw_rain_mm, read_off_mm
+from trainer.tasks.networks import STRAYS, draw_frames, draw_network
+from trainer.tasks.rain import draw_even_mm, draw_rain_mm, read_off_mm
 from trainer.tasks.task import GAUGES, TARGETS, Tasks, ground_under, no_background
 
 
@@ -33,6 +33,10 @@ class Simulator:
             rain_mm = draw_rain_mm(draws, self.terrain, frame, places)
             background = no_background(draws.tasks, draws.device)
         amount_mm = read_off_mm(draws, rain_mm)
+        if not self.with_forecast:
+            even_mm = draw_even_mm(draws, places[..., :2])
+            even_mm[:, :STRAYS] = torch.nan  # an even day says nothing of far places
+            amount_mm = torch.where(draws.chance(0.08), even_mm, amount_mm)
         # Now and then one gauge has a cloudburst, or a slip of the pen, all to itself.
         amount_mm[:, TARGETS, None] += draws.chance(0.04) * draws.log_uniform(10, 400).round()
         amount_mm[:, TARGETS:].masked_fill_(~exists, torch.nan)
