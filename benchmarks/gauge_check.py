@@ -20,8 +20,8 @@ import titanlib
 from scipy.spatial import KDTree
 
 from nordrain import Downscaler
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.gauges import Gauges
-from nordrain.gauges.ranges import MAX_AMOUNT_MM
 from nordrain.products.check.findings import SUSPECT_ODDS, examine
 from nordrain.products.check.held_out import HeldOut
 from nordrain.request import Request

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+MAX_AMOUNT_MM = 1000.0
 QUANTITY = (
     "Precipitation as a gauge catches it: rain plus melted snow from 06 UTC to 06 UTC, "
     "not corrected for undercatch. Readings under 0.1 mm count as 0."

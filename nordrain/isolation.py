@@ -69,6 +69,7 @@ class _Helper:
             stdout=subprocess.PIPE,
             env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,
+            pipesize=2**20,  # files and maps are many megabytes
         )
 
     def stop(self) -> None:

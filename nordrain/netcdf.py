@@ -9,7 +9,6 @@ from typing import Any
 
 import netCDF4
 import numpy as np
-from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from nordrain.errors import InvalidInput, TooLarge
 
@@ -24,7 +23,7 @@ DAMAGE = (KeyError, OSError, RuntimeError, UnicodeError)
 def opened(source: bytes | Path) -> Iterator[netCDF4.Dataset]:
     """Raises InvalidInput, TooLarge or one of DAMAGE.
 
-    HDF5 is not thread-safe, so the block holds the lock that the rest of the program takes.
+    Call it through `isolation.run_apart`: HDF5 is not thread-safe, and a file can crash it.
     """
     # From memory, a name is never taken for a URL, and a classic file that is cut short is an
     # error. From disk, its lost values would be read as zeros.
@@ -32,16 +31,15 @@ def opened(source: bytes | Path) -> Iterator[netCDF4.Dataset]:
         image = np.memmap(source, mode="r").data
     else:
         image = memoryview(source if isinstance(source, bytes) else b"")
-    with NETCDF4_PYTHON_LOCK:
-        if image[:3] != b"CDF":
-            _check_hdf5(source)
-        # If opening fails, netCDF4 keeps the bytes for good. Only an unchecked close lets them go.
-        file: Any = netCDF4.Dataset.__new__(netCDF4.Dataset)
-        try:
-            file.__init__("memory.nc", memory=image)
-            yield file
-        finally:
-            file._close(False)
+    if image[:3] != b"CDF":
+        _check_hdf5(source)
+    # If opening fails, netCDF4 keeps the bytes for good. Only an unchecked close lets them go.
+    file: Any = netCDF4.Dataset.__new__(netCDF4.Dataset)
+    try:
+        file.__init__("memory.nc", memory=image)
+        yield file
+    finally:
+        file._close(False)
 
 
 def _check_hdf5(source: bytes | Path) -> None:

@@ -19,7 +19,8 @@ from ingest.archive import ngcd_days
 from ingest.archive.ngcd import Edition
 from ingest.ngcd import jobs as cds_jobs
 from ingest.ngcd.catalogue import Batch, Offer
-from ingest.ngcd.product import GRID, day_dataset
+from ingest.ngcd.product import day_dataset
+from ingest.ngcd_amounts import GRID
 from ingest.readings import Delivery, gauge_days
 from nordrain import assets
 from nordrain.neural_process.model import CorrConvNP, ModelConfig

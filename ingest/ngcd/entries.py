@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from ingest.ngcd.files import BadFile, read_amounts_mm
+from ingest.ngcd_amounts import BadFile, read_amounts_mm
 from nordrain.isolation import Overwhelmed, run_apart
 from nordrain.zips import read_member
 

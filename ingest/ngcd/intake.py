@@ -10,9 +10,10 @@ import xarray as xr
 
 from ingest.archive import NgcdDays, RefusedDay
 from ingest.ngcd.entries import Entry
-from ingest.ngcd.files import BadFile, FileName
+from ingest.ngcd.files import FileName
 from ingest.ngcd.product import day_dataset
 from ingest.ngcd.reports import IngestReport
+from ingest.ngcd_amounts import BadFile
 
 logger = logging.getLogger(__name__)
 

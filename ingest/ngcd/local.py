@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ingest.archive import ngcd_days
 from ingest.ngcd.entries import Entry, file_entry, zip_entries
-from ingest.ngcd.files import EXAMPLE_NAME, BadFile
+from ingest.ngcd.files import EXAMPLE_NAME
 from ingest.ngcd.intake import Intake
 from ingest.ngcd.reports import IngestReport
+from ingest.ngcd_amounts import BadFile
 from nordrain.errors import InvalidInput
 
 

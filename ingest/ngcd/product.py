@@ -6,15 +6,14 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ingest.ngcd_amounts import GRID
 from nordrain.errors import InvalidInput
 from nordrain.geography import projection
-from nordrain.geography.grid import NORDIC_EXTENT_KM, Grid
 from nordrain.request import DAY_ENDS
 
 FIRST_DAY = dt.date(1961, 1, 1)
 CREDIT = "Nordic Gridded Climate Dataset (NGCD), MET Norway, CC BY 4.0"
 LONG_NAME = "Daily precipitation, interpolated from gauges"
-GRID = Grid(NORDIC_EXTENT_KM)
 
 
 def day_dataset(date: dt.date, amount_mm: NDArray[np.float32]) -> xr.Dataset:

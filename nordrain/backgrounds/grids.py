@@ -16,8 +16,8 @@ from nordrain.backgrounds.spacing import spread
 from nordrain.backgrounds.steps import Cells, Steps
 from nordrain.backgrounds.times import find_time
 from nordrain.backgrounds.variables import attribute, find_precipitation
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.gauges.background import Background
-from nordrain.gauges.ranges import MAX_AMOUNT_MM
 from nordrain.gauges.validation import OnInvalid
 from nordrain.isolation import Overwhelmed, run_apart
 from nordrain.limits import Limits

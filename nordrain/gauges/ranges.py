@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.gauges.table import AMOUNT, ELEVATION, Problem, Table, show
 from nordrain.geography.projection import EAST, NORTH, SOUTH, WEST, Floats, in_europe
 
-MAX_AMOUNT_MM = 1000.0
 HIGHEST_M = 5700.0  # Elbrus is 5,642 m
 LOWEST_M = -50.0  # the Caspian's shore is at -28 m; -99 is a code for "unknown"
 LOWEST_IN_DESERTS_M = -450.0  # the Dead Sea and the Qattara Depression are in EPSG:3035's area

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 WINDOW_KM = 2600
 """A wider request is encoded in parts. The whole Nordic grid is one."""
-BLOCK_PLACES = 2**15
+BLOCK_PLACES = 2**16
 BLOCK_PAIRS = 2**20
 MAX_PAIRS = 300_000_000
 """Places times the gauges just round each: seconds of work, and beyond any real network."""

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from nordrain.gauges.ranges import MAX_AMOUNT_MM
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.geography.projection import in_europe
 from nordrain.providers.positions import Position
 from nordrain.providers.values import ROW_ERRORS, Row, as_number

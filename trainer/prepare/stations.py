@@ -11,9 +11,9 @@ import torch
 from scipy.spatial import KDTree
 
 from nordrain.errors import InvalidInput
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.gauges.merging import MERGE_RADIUS_KM
 from nordrain.gauges.observations import ROUNDING_SLACK_MM, WET_THRESHOLD_MM
-from nordrain.gauges.ranges import MAX_AMOUNT_MM
 from nordrain.gauges.table import AMOUNT, BACKGROUND, ELEVATION
 from nordrain.geography import projection
 from trainer.packs import Pack
