@@ -88,7 +88,7 @@ class LowRank(Diagonal):
         return torch.linalg.solve_triangular(self._root_c, by_rank, upper=False).square().sum(1).T
 
     def _gram(self, other: LowRank, diagonal: Tensor) -> Float[Tensor, "task rank rank"]:
-        """Return V' diag(diagonal) V_other, in float64 since its terms will nearly cancel."""
+        """Return V' diag(diagonal) V_other, widened to float64 for the solves that follow."""
         by_feature = _WeightedGram.apply(self.features, diagonal, other.features)
         half = torch.einsum("tcfg,cgs->tcfs", by_feature, other.weights).flatten(1, 2)
         return (self.weights.flatten(0, 1).T @ half).double()
