@@ -31,7 +31,7 @@ from standins.processes import PATIENCE_S, running, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Filling the disk needs Linux")
 
-DAYS, CLIENTS = 3, 4
+DAYS, CLIENTS = 20, 4  # so many days that the worker is still mapping when it is killed
 REGION = {"bbox": (24, 60.5, 26, 61.5), "resolution_km": 10}
 POINTS = [{"lat": 61.1, "lon": 25.2}]
 ROOM_BYTES = 4000
