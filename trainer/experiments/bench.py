@@ -25,6 +25,8 @@ from trainer.fitting import Loop, Schedule
 from trainer.team import Team
 
 LEARNING_RATE = 1e-2
+GENTLE_RATE = 3e-3
+"""In 2-D, the latent models diverge at the other rate."""
 TEST_ESTIMATE = objectives.ImportanceSampled(samples=64)
 TEST_BATCH = 8
 Made = TypeVar("Made")

@@ -6,7 +6,7 @@ import scoringrules
 import torch
 from torch import Tensor
 
-from trainer.experiments.bench import TEST_BATCH, Bench, Lesson, seeded
+from trainer.experiments.bench import GENTLE_RATE, TEST_BATCH, Bench, Lesson, seeded
 from trainer.experiments.ladder import RUNGS, Composed, Served
 from trainer.experiments.results import Panel
 from trainer.experiments.tasks.gauges import AREA_GAUGES, GaugeDays, as_task
@@ -17,8 +17,6 @@ CLAIM = (
     "scored at real held-out gauges and on areas."
 )
 CPU_SECONDS, TASKS_PER_STEP, DAYS_PER_PACK = 30, 8, 64
-LEARNING_RATE = 3e-3
-"""On real gauges, several rungs diverge at the other experiments' rate."""
 MEMBERS = 39
 """They leave 40 ranks, of which the inner 36 make a 90% interval."""
 CRPS, INSIDE = "CRPS in mm", "share inside the 90% interval"
@@ -53,7 +51,7 @@ def _train(bench: Bench, name: str, days: GaugeDays) -> Composed | Served:
     return bench.train(
         f"minus CRPS on training days: {name}",
         lesson,
-        bench.cpu_seconds(CPU_SECONDS, LEARNING_RATE),
+        bench.cpu_seconds(CPU_SECONDS, GENTLE_RATE),
     )
 
 

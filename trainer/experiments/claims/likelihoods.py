@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from trainer.experiments import models
-from trainer.experiments.bench import Bench, score
+from trainer.experiments.bench import GENTLE_RATE, Bench, score
 from trainer.experiments.parts.convolutional import ConvNetwork
 from trainer.experiments.parts.likelihoods import Bernoulli, Gamma, Likelihood
 from trainer.experiments.results import Panel
@@ -30,6 +30,7 @@ def run(bench: Bench) -> list[Panel]:
         for name in ORDER:
             build = partial(models.CONVOLUTIONAL[name], network, likelihood)
             lesson = bench.lesson(build, source, tasks_per_step)
-            scores[name] = score(bench.train(f"{title}: {name}", lesson, bench.steps(STEPS)), tests)
+            model = bench.train(f"{title}: {name}", lesson, bench.steps(STEPS, GENTLE_RATE))
+            scores[name] = score(model, tests)
         panels.append(Panel(title, scores, list(pairwise(ORDER))))
     return panels

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from nordrain.errors import InvalidInput
 from trainer.experiments import models
-from trainer.experiments.bench import Bench, score
+from trainer.experiments.bench import GENTLE_RATE, Bench, score
 from trainer.experiments.parts.likelihoods import BernoulliGamma
 from trainer.experiments.parts.process import Model
 from trainer.experiments.results import Panel
@@ -31,7 +31,9 @@ def run(bench: Bench) -> list[Panel]:
     trained = {}
     for name, build in MODELS.items():
         lesson = bench.lesson(build, fields.relu_rain, TASKS_PER_STEP)
-        trained[name] = bench.train(f"simulated rain: {name}", lesson, bench.steps(STEPS))
+        trained[name] = bench.train(
+            f"simulated rain: {name}", lesson, bench.steps(STEPS, GENTLE_RATE)
+        )
 
     simulated = bench.test_tasks(fields.relu_rain, SIMULATED_TASKS)
     tests = bench.test_tasks(
