@@ -1,9 +1,6 @@
 """The date column: reading it, and picking one day's rows."""
 
 import datetime as dt
-import re
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,21 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nordrain.errors import Fault, InvalidInput
+from nordrain.gauges.date_texts import as_text, as_texts, is_time_of_day, readings
 from nordrain.gauges.table import Cells, Problem, Table, as_cells, show
-from nordrain.gauges.values import MISSING_WORDS
 
 # Reading a date is slow, and no honest table holds more (hourly stamps for ten years).
 MAX_DISTINCT_DATES = 100_000
-
-_CLOCK = re.compile(
-    r"[T ,]+(kl\.? |klo )?\d\d?[:.]\d\d([:.]\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[+-][\d:]+)?$"
-)
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)|(\d{4})(\d\d)(\d\d)(?:\.0)?", re.ASCII)
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})", re.ASCII)
-_MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-
-Readings = tuple[dt.date | None, dt.date | None]
-"""A cell's date if the table puts days first, and if it puts months first."""
 
 
 def pick_day(table: Table, date: dt.date | None) -> tuple[Table, dt.date | None]:
@@ -57,9 +44,9 @@ def _read_column(
 ) -> tuple[str, list[str], dict[str, dt.date | None]]:
     """Return the field that dates the rows, its cells, and the date that each one stands for."""
     field = "date" if "date" in table.columns else "time"
-    texts = _as_texts(table.columns[field]) if field in table.columns else []
+    texts = as_texts(table.columns[field]) if field in table.columns else []
     distinct = set(texts) - {""}
-    if field == "time" and all(_CLOCK.fullmatch(f" {text}") for text in distinct):
+    if field == "time" and all(map(is_time_of_day, distinct)):
         return field, texts, {}
     return field, texts, _read_days(distinct, date)
 
@@ -75,7 +62,7 @@ def row_days(table: Table) -> tuple[NDArray[np.datetime64], list[Problem]]:
 
 def cell_days(cells: Cells, date: dt.date | None = None) -> NDArray[np.datetime64]:
     """Return each cell's date, or NaT. `date` may settle whether days or months come first."""
-    codes, texts = pd.factorize(as_cells(_as_texts(cells)))
+    codes, texts = pd.factorize(as_cells(as_texts(cells)))
     days = _read_days(set(texts) - {""}, date)
     return np.array([days.get(text) for text in texts], "datetime64[D]")[codes]
 
@@ -89,7 +76,7 @@ def _undated_problems(table: Table, field: str, undated: NDArray[np.bool_]) -> l
 
 def check_daily(table: Table, lat: Cells, lon: Cells) -> None:
     """Refuse several times of day at one place, which would be averaged as if repeated."""
-    stamps = [_as_texts(table.columns[name]) for name in ("date", "time") if name in table.columns]
+    stamps = [as_texts(table.columns[name]) for name in ("date", "time") if name in table.columns]
     if all(len(set(texts)) == 1 for texts in stamps):
         return
     first_stamps: dict[object, object] = {}
@@ -111,72 +98,33 @@ def as_date(date: object) -> dt.date | None:
     """Read a caller's `date` option, by the rules for a table's cells."""
     if date is None:
         return None
-    day_first, month_first = _readings(_as_text(date))
+    day_first, month_first = readings(as_text(date))
     if day_first is None or day_first != month_first:
         raise bad_date(f"date is {show(date)}, not a date. Write it as YYYY-MM-DD.")
     return day_first
 
 
-def _as_texts(cells: Cells) -> list[str]:
-    values = cells.tolist()
-    # By identity, since cells may be unhashable; a DataFrame's dates share their objects.
-    distinct = {id(cell): cell for cell in values}
-    texts = {key: _as_text(cell) for key, cell in distinct.items()}
-    return [texts[id(cell)] for cell in values]
-
-
-def _as_text(cell: object) -> str:
-    if isinstance(cell, str):
-        return "" if cell.strip().lower() in MISSING_WORDS else cell.strip()
-    if isinstance(cell, dt.date | dt.time | np.datetime64 | pd.Period):
-        return str(cell)
-    return "" if cell is None else show(cell)
-
-
 def _read_days(texts: set[str], date: dt.date | None) -> dict[str, dt.date | None]:
     if len(texts) > MAX_DISTINCT_DATES:
         raise bad_date(f"The table has over {MAX_DISTINCT_DATES:,} dates. Send only one day.")
-    readings = {text: _readings(text) for text in sorted(texts)}
-    day_first = {text: both[0] for text, both in readings.items()}
-    month_first = {text: both[1] for text, both in readings.items()}
+    options = {text: readings(text) for text in sorted(texts)}
+    day_first = {text: both[0] for text, both in options.items()}
+    month_first = {text: both[1] for text, both in options.items()}
     if day_first == month_first:
         return day_first
 
     # 13/01/2025 settles the order for the whole column; so does `date` for a table of one day.
-    readable = [text for text, both in readings.items() if any(both)]
+    readable = [text for text, both in options.items() if any(both)]
     orders = [days for days in (day_first, month_first) if all(days[text] for text in readable)]
     if len(orders) == 2:
         orders = [days for days in orders if {days[text] for text in readable} == {date}]
     if len(orders) == 1:
         return orders[0]
-    example = next(text for text, both in readings.items() if both[0] != both[1])
+    example = next(text for text, both in options.items() if both[0] != both[1])
     raise bad_date(
         f"The table does not show whether dates such as {show(example)} have the day or the "
         "month first. Write them as YYYY-MM-DD."
     )
-
-
-def _readings(text: str) -> Readings:
-    text = _CLOCK.sub("", text) if len(text) < 64 else ""
-    if match := _YEAR_FIRST.fullmatch(text):
-        day = _date(match.group(1, 3, 4) if match[1] else match.group(5, 6, 7))
-        return day, day
-    if match := _YEAR_LAST.fullmatch(text):
-        day = _date(match.group(4, 3, 1))
-        # Nobody who writes dates with full stops puts the month first.
-        return day, day if match[2] == "." else _date(match.group(4, 1, 3))
-    for layout in _MONTH_NAMED:
-        with suppress(ValueError):
-            day = dt.datetime.strptime(re.sub(r"[-,. ]+", " ", text), layout).date()
-            return day, day
-    return None, None
-
-
-def _date(year_month_day: Iterable[str]) -> dt.date | None:
-    try:
-        return dt.date(*map(int, year_month_day))
-    except ValueError:
-        return None
 
 
 def choose_day(days: set[dt.date], date: dt.date | None) -> dt.date | None:

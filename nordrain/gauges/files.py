@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nordrain.errors import InvalidInput, TooLarge
-from nordrain.gauges.headers import check_units, field_named, find_columns, is_units_row
+from nordrain.gauges.date_columns import unknown_dates, with_dates
+from nordrain.gauges.headers import check_units, find_columns, is_units_row
+from nordrain.gauges.spellings import field_named
 from nordrain.gauges.table import Problem, Row, Schema, Table, as_cells, show
 from nordrain.gauges.text import SAVE_AS_CSV, SEPARATORS, decode, split_lines, split_rows
 from nordrain.gauges.workbooks import ZIP_START, Workbook
@@ -25,7 +27,9 @@ Content = str | Workbook
 
 # The mean of the coordinates is a place in Europe, and would pass for a gauge.
 _SUMMARY = re.compile(
-    r"(sum|totalt?|mean|average|gjennomsnitt|medel|yhteensä|keskiarvo):?", re.IGNORECASE
+    r"(sum|summa|totalt?|yhteensä|yht|mean|average|avg|(gjennom|gj\. ?|genom)?snitt|middel|"
+    r"medel(värde|tal)?|keskiarvo|ka|median|mediaani|(max|maks|min)(imum|imi)?)\.?:?",
+    re.IGNORECASE,
 )
 _SHIFTED = (
     "there are more cells than headers. Quote any cell that holds the separator; "
@@ -54,8 +58,11 @@ def parse_table(content: Content, schema: Schema) -> Table:
     positions = find_columns(header, schema)
     below = list(islice(rows, 1))
     if below and is_units_row(below[0][1], positions):
-        check_units(header, below.pop()[1], positions)
-    return _collect(chain(below, rows), header, positions, schema, row_name)
+        check_units(header, below[0][1], positions)
+        below = list(islice(rows, 1))
+    if below:
+        positions |= unknown_dates(header, below[0][1], positions, schema)
+    return with_dates(_collect(chain(below, rows), header, positions, schema, row_name))
 
 
 def _load(path: Path) -> bytes:
@@ -165,8 +172,8 @@ def _collect(
 
 def _is_note(cells: list[str], header_width: int) -> bool:
     """Tell a comment, footnote or total from data. It stays as an empty row, to be listed."""
-    first = cells[0]
-    if _SUMMARY.fullmatch(first) or (first.startswith("#") and len(cells) != header_width):
+    first, label = cells[0], next(filter(None, cells))
+    if _SUMMARY.fullmatch(label) or (first.startswith("#") and len(cells) != header_width):
         return True
     # A row of data with the wrong separator is one cell too, but must be an error.
     return not any(cells[1:]) and max(map(first.count, SEPARATORS)) < header_width - 1

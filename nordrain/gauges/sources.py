@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nordrain.errors import Fault, InvalidInput
-from nordrain.gauges.headers import field_named, find_columns
+from nordrain.gauges.date_columns import unknown_dates, with_dates
+from nordrain.gauges.headers import find_columns
+from nordrain.gauges.spellings import field_named
 from nordrain.gauges.table import (
     AMOUNT,
     BACKGROUND,
@@ -45,20 +47,16 @@ def _from_frame(frame: pd.DataFrame, schema: Schema) -> Table:
     # groupby and xarray leave the date, the id or the position in the index.
     if levels := [name for name in frame.index.names if name is not None and name not in frame]:
         frame = frame.reset_index(levels)
-    positions = find_columns([str(name) for name in frame.columns], schema)
+    headers = [str(name) for name in frame.columns]
+    positions = find_columns(headers, schema)
+    if len(frame) > 1 and len(headers) > len(positions):
+        positions |= unknown_dates(headers, frame.iloc[0].tolist(), positions, schema)
     columns = {field: _cells(frame.iloc[:, index], field) for field, index in positions.items()}
-    return Table(columns, np.arange(len(frame)), f"{schema.name}.iloc[{{}}]")
+    return with_dates(Table(columns, np.arange(len(frame)), f"{schema.name}.iloc[{{}}]"))
 
 
 def _cells(column: pd.Series, field: str) -> Cells:
-    is_number = column.dtype.kind in "fiu" and field in (
-        "lat",
-        "lon",
-        AMOUNT,
-        BACKGROUND,
-        ELEVATION,
-    )
-    if is_number:
+    if column.dtype.kind in "fiu" and field in ("lat", "lon", AMOUNT, BACKGROUND, ELEVATION):
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind == "M":
         # One Timestamp for each distinct value, not for each row. Code -1 is a missing one.

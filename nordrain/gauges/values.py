@@ -15,10 +15,25 @@ from nordrain.gauges.table import AMOUNT, ELEVATION, Cells, Numeral, Problem, Ta
 from nordrain.geography.projection import Floats
 
 # As R, databases, spreadsheets and people write "no value". NaN is a failed sum, not one of these.
-MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-", "\u2013", "\u2014"})
+_MISSING = (
+    "na n/a null none missing mangler saknas puuttuu "
+    "#n/a #i/t #saknas! #puuttuu! .. - \u2013 \u2014"
+)
+MISSING_WORDS = frozenset(["", *_MISSING.split()])
 MAX_ID_CHARACTERS = 256
 
-_UNIT_SUFFIXES = {"lat": ("n", "°"), "lon": ("e", "°"), AMOUNT: ("mm",), ELEVATION: ("m",)}
+# What may stand beside a number. North and east are p and i in Finnish, where e is south.
+_UNITS = {
+    "lat": re.compile(r"^[np] ?| ?[°º]? ?[np]?$"),
+    "lon": re.compile(r"^[eiøö] ?| ?[°º]? ?[eiøö]?$"),
+    AMOUNT: re.compile(r" ?mm$"),
+    ELEVATION: re.compile(r" ?m(\.? ?[oö]\.? ?h\.?| ?py| ?asl)?$"),
+}
+_TRACE = re.compile(r"< ?0[.,]1|trace|spor|spår")
+_SEXAGESIMAL = re.compile(
+    r"(\d\d?)[°º] ?([0-5]?\d(?:[.,]\d+)?)['\u2019\u2032]"
+    r"(?: ?([0-5]?\d(?:[.,]\d+)?)(?:''|[\"\u201d\u2033]))?"
+)
 _CURES = {
     "lat": "Write decimal degrees, such as 60.17.",
     "lon": "Write decimal degrees, such as 24.94, negative in the west.",
@@ -99,8 +114,12 @@ def _number(cell: object, field: str, may_be_text: bool) -> float:
 def _parse(text: str, field: str) -> float:
     if not _PLAIN.fullmatch(text):
         text = text.translate(_PLAIN_CHARACTERS)
-        for suffix in _UNIT_SUFFIXES[field]:
-            text = text.removesuffix(suffix).rstrip()
+        text = _UNITS[field].sub("", text)
+        if field == AMOUNT and _TRACE.fullmatch(text):
+            return 0.0
+        if field in ("lat", "lon") and (angle := _SEXAGESIMAL.fullmatch(text)):
+            degrees, minutes, seconds = (_parse(part, field) for part in angle.groups("0"))
+            return degrees + minutes / 60 + seconds / 3600
         if grouped := _GROUPED.fullmatch(text):
             text = text.replace(grouped[1] or grouped[3] or grouped[4], "")
         if not _PLAIN.fullmatch(text):

@@ -62,6 +62,10 @@ def _parse_series(member: Element) -> Iterator[Reading]:
 
 
 def _reading(station: str, position: Position | None, time: str, value: str | None) -> Reading:
-    reading = Reading(station, as_moment(time.strip()).date() + DAY, position=position)
+    date = as_moment(time.strip()).date() + DAY
+    return with_value(Reading(station, date, position=position), value)
+
+
+def with_value(reading: Reading, value: str | None) -> Reading:
     code = CODES.get(as_number(value))
     return reading.with_code(code) if code else reading.with_amount(value)

@@ -3,20 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 
 from nordrain.errors import InvalidInput, TooLarge
 from nordrain.gauges.files import Content, parse_table
-from nordrain.gauges.table import Row, Schema, Table
-from nordrain.gauges.text import SAVE_AS_CSV, SEPARATORS, split_rows
+from nordrain.gauges.headers import is_from_fmi
+from nordrain.gauges.table import AMOUNT, MAX_ROWS_OF_ALL_DATES, Row, Schema, Table
+from nordrain.gauges.text import SAVE_AS_CSV, SEPARATORS, split_lines, split_rows
 from nordrain.gauges.workbooks import Workbook
-from nordrain.providers import fmi, frost, smhi
+from nordrain.providers import fmi, fmi_website, frost, smhi
 from nordrain.providers.days import Span
 from nordrain.providers.reading import Reading
 
 MAX_DOWNLOAD_CHARACTERS = 32 * 2**20
 """Parsed JSON and XML take many times their size."""
 MAX_SMHI_ROWS = 200_000  # Lund has 58,000, from 1863
+MAX_ROWS_ABOVE_HEADING = 10
 
 _DOCUMENT = re.compile(r"\s*([{<])")
 _SMHI_HEADING = re.compile(rf'(?:^|[\r\n])"?{smhi.PARAMETER_HEADING}"? *([{SEPARATORS}])')
@@ -38,7 +40,9 @@ def parse_file(
     if isinstance(content, str) and (start := _DOCUMENT.match(content)):
         return _parse_json(content, span) if start[1] == "{" else _parse_xml(content)
     if rows := _smhi_rows(content):
-        return Download("smhi", smhi.parse_rows(_cells(rows), span))
+        return Download("smhi", smhi.parse_rows(_cells(rows, MAX_SMHI_ROWS), span))
+    if AMOUNT in schema.required and (rows := _fmi_rows(content)):
+        return Download("fmi", fmi_website.parse_rows(_cells(rows, MAX_ROWS_OF_ALL_DATES), span))
     return parse_table(content, schema)
 
 
@@ -88,15 +92,33 @@ def _smhi_rows(content: Content) -> Iterator[Row] | None:
     """Return the rows of SMHI's CSV, also after a spreadsheet has saved it in its own way."""
     if isinstance(content, Workbook):
         for name in content.sheets:
-            if any(row[0] == smhi.PARAMETER_HEADING for _, row in islice(content.rows(name), 10)):
+            if any(row[0] == smhi.PARAMETER_HEADING for _, row in _top(content, name)):
                 return content.rows(name)
     elif heading := _SMHI_HEADING.search(content, endpos=2000):
         return split_rows(content, heading[1])
     return None
 
 
-def _cells(rows: Iterator[Row]) -> Iterator[list[str]]:
+def _fmi_rows(content: Content) -> Iterator[Row] | None:
+    """Return the rows of the table from FMI's website, from its header on."""
+    if isinstance(content, Workbook):
+        for name in content.sheets:
+            if any(is_from_fmi(row) for _, row in _top(content, name)):
+                return dropwhile(lambda row: not is_from_fmi(row[1]), content.rows(name))
+        return None
+    for number, line in enumerate(islice(split_lines(content), MAX_ROWS_ABOVE_HEADING), start=1):
+        for separator in SEPARATORS:
+            if separator in line and is_from_fmi([c.strip(' "') for c in line.split(separator)]):
+                return split_rows(content, separator, number)
+    return None
+
+
+def _top(workbook: Workbook, sheet: str) -> Iterator[Row]:
+    return islice(workbook.rows(sheet), MAX_ROWS_ABOVE_HEADING)
+
+
+def _cells(rows: Iterator[Row], max_rows: int) -> Iterator[list[str]]:
     for number, cells in rows:
-        if number > MAX_SMHI_ROWS:
-            raise TooLarge(f"The file is over the limit of {MAX_SMHI_ROWS:,} rows for one station.")
+        if number > max_rows:
+            raise TooLarge(f"The download is over the limit of {max_rows:,} rows. Get fewer days.")
         yield cells

@@ -33,8 +33,8 @@ STATIONS_SCHEMA = Schema(
 
 _ALWAYS = dt.datetime.min.replace(tzinfo=dt.UTC)
 _GIVE_STATIONS = (
-    "Add columns lat and lon, or give `stations`: a table with id or name, lat and lon, "
-    "or Frost's sources."
+    "Add columns lat and lon, in degrees, or give `stations`: a table with id or name, lat and "
+    "lon, or Frost's sources."
 )
 
 

@@ -1,3 +1,4 @@
+import io
 from datetime import date
 
 import pandas as pd
@@ -27,6 +28,15 @@ def dated(*dates):
         "2025-12-03 07:00:00+01:00",
         "3 Dec 2025",
         "December 3, 2025",
+        "Wednesday, December 3, 2025",
+        "03.12.25",
+        "3.12.2025.",
+        "3/12 2025",
+        "onsdag 3. desember 2025",
+        "03.des.2025",
+        "den 3 dec. 2025",
+        "3. joulukuuta 2025",
+        "ke 3.12.2025 klo 8.00",
     ],
 )
 def test_a_single_date_becomes_the_gauges_date(text):
@@ -64,7 +74,7 @@ def test_the_order_of_day_and_month_is_never_guessed():
     assert read_gauges(dated("12/13/2025", "12/03/2025"), date=DAY).amount_mm.tolist() == [2]
 
 
-@pytest.mark.parametrize("text", ["", "45994", "03.12.25", "2025-02-30", "yesterday"])
+@pytest.mark.parametrize("text", ["", "45994", "25-12-03", "03-des", "2025-02-30", "yesterday"])
 def test_a_row_of_unknown_date_is_an_error(text):
     with pytest.raises(InvalidInput, match=r"line 3: date .* YYYY-MM-DD"):
         read_gauges(dated("2025-12-03", text))
@@ -75,6 +85,7 @@ def test_a_row_of_unknown_date_is_an_error(text):
     [
         dated("2025-12-03 05:00", "2025-12-03 06:00"),
         b"date,time,lat,lon,rr\n2025-12-03,05:00,60,10,1\n2025-12-03,06:00,60,10,2",
+        b"Datum,Klockslag,lat,lon,rr\n2025-12-03,05:00,60,10,1\n2025-12-03,06:00,60,10,2",
     ],
 )
 def test_hourly_rows_are_not_averaged_as_repeats(table):
@@ -100,3 +111,49 @@ def test_only_the_picked_day_is_checked_and_counted():
 
 def test_a_time_of_day_alone_is_not_taken_for_a_date():
     assert read_gauges(b"time,lat,lon,rr\n06:00,60,10,1").date is None
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("1. mars 2025", date(2025, 3, 1)),
+        ("1. marraskuuta 2025", date(2025, 11, 1)),
+        ("1 maj 2025", date(2025, 5, 1)),
+        ("01.02.61", date(1961, 2, 1)),
+    ],
+)
+def test_dates_that_look_like_others(text, day):
+    assert read_gauges(dated(text)).date == day
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("År;Måned;Dag", "2025;12;2", "2025;12;3"),
+        ("Pv;Kk;Vuosi", "2;12;2025", "3;12;2025"),
+        ("År;Månad;Dag", "2025;december;2", "2025;december;3"),
+        ("year;month;day", "2025;12;2025-12-02", "2025;12;2025-12-03"),
+        ("Dag;Dato;Måned", "tirsdag;2.12.2025;12", "onsdag;3.12.2025;12"),
+        ("Dag", "2.12.2025", "3.12.2025"),
+    ],
+)
+def test_a_date_may_stand_in_several_columns(header, first, second):
+    text = f"{header};lat;lon;rr\n{first};60;10;1\n{second};60;10;2\n"
+    assert read_gauges(text.encode(), date=DAY).amount_mm.tolist() == [2]
+    frame = pd.read_csv(io.StringIO(text), sep=";")
+    assert Gauges.from_table(frame, date=DAY).amount_mm.tolist() == [2]
+
+
+def test_days_under_an_unknown_header_are_not_averaged_as_repeats():
+    text = "Avlest;kl;lat;lon;rr\n2.12.2025;07:00;60;10;1\n3.12.2025;07:00;60;10;2\n"
+    with pytest.raises(InvalidInput, match="'Avlest' gives one gauge several dates"):
+        read_gauges(text.encode(), date=DAY)
+    with pytest.raises(InvalidInput, match="'Avlest' gives one gauge several dates"):
+        Gauges.from_table(pd.read_csv(io.StringIO(text), sep=";"))
+    installed = b"id,since,lat,lon,rr\na,2001-01-01,60,10,1\nb,2019-05-01,60,10,2\n"
+    assert read_gauges(installed).amount_mm.tolist() == [1.5]
+
+
+def test_monthly_sums_are_not_taken_for_a_day():
+    with pytest.raises(InvalidInput, match="months but no days"):
+        read_gauges(b"Vuosi,Kuukausi,lat,lon,Sadesumma\n2025,11,60,25,83.2\n")

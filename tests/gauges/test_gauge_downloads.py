@@ -299,3 +299,9 @@ def test_smhi_columns_pasted_into_a_table_keep_their_days():
     header, *rows = SMHI_CSV.splitlines()[-4:]
     table = "\n".join([f"lat;lon;{header}", *(f"60;15;{row}" for row in rows)])
     assert read_downloads(table.encode(), date=D).amount_mm.tolist() == [1.5]
+
+
+@pytest.mark.parametrize("amount", ["0,1", "1,1", "10,0", "24,1", "1 mm"])
+def test_a_first_amount_without_coordinates_is_not_taken_for_a_unit(amount):
+    gauges = read_downloads(f"id;rr\nSN1;{amount}\n".encode(), stations=FROST_SOURCES)
+    assert gauges.amount_mm.tolist() == [float(amount.replace(",", ".").removesuffix("mm"))]
