@@ -1,9 +1,10 @@
 """An NGCD file's amounts, once they have passed every check.
 
-This runs in the reader's own process. Inside `ingest.ngcd`, its imports would take a second.
+The reader's process imports this module. Inside `ingest.ngcd`, it would take a second to start.
 """
 
 import datetime as dt
+from functools import partial
 from pathlib import Path
 
 import netCDF4
@@ -13,10 +14,12 @@ from numpy.typing import NDArray
 from nordrain.errors import InvalidInput, NordrainError, TooLarge
 from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.geography.grid import NORDIC_EXTENT_KM, Grid
+from nordrain.isolation import Overwhelmed, run_apart
 from nordrain.netcdf import DAMAGE, opened
 
 GRID = Grid(NORDIC_EXTENT_KM)
 FILL_VALUE = np.float32(-999.99)
+READING_BYTES = 700_000_000
 
 _MILLIMETRES = {"mm", "kg/m^2", "kg/m2", "kg m-2", "kg m**-2"}
 # Far outside Norway, Sweden and Finland, but inside them if the field is mirrored.
@@ -29,6 +32,13 @@ class BadFile(NordrainError):
 
 def read_amounts_mm(source: bytes | Path, date: dt.date) -> NDArray[np.float32]:
     """Return the day on NGCD's grid, north first, with NaN where it is missing. Raises BadFile."""
+    try:
+        return run_apart(partial(_read, source, date), READING_BYTES)
+    except Overwhelmed as error:
+        raise BadFile(f"it {error}") from None
+
+
+def _read(source: bytes | Path, date: dt.date) -> NDArray[np.float32]:
     try:
         with opened(source) as file:
             file.set_auto_mask(False)

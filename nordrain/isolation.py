@@ -25,6 +25,14 @@ from nordrain.errors import NordrainError
 
 CPU_LIMIT_S = 30
 POLL_S = 0.05
+_ENVIRONMENT = {
+    # Each thread of a maths library would take its share of the memory.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc keeps one file's buffers for the next. Fresh pages would take a third of the time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
+}
 
 Result = TypeVar("Result")
 
@@ -60,14 +68,12 @@ class _Helper:
 
     def _start(self) -> None:
         self.stop()
-        # Each thread of a maths library would take its share of the memory.
-        threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         self._process = subprocess.Popen(
             # No warnings, since they quote the file.
             [sys.executable, "-P", "-W", "ignore", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,
             pipesize=2**20,  # files and maps are many megabytes
         )

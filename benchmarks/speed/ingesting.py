@@ -49,7 +49,8 @@ def ingest(run: Run) -> None:
 def _ngcd(run: Run, folder: Path, content: bytes, count: int) -> None:
     days = [FIRST + index * DAY for index in range(run.count(count))]
     files, zipped = _write_days(folder, content, days)
-    with serve_cds({intake.VERSION: days}, make_zip=lambda _: zipped.read_bytes()) as cds:
+    download = zipped.read_bytes()  # once, or whichever case came first would pay for the memory
+    with serve_cds({intake.VERSION: days}, make_zip=lambda _: download) as cds:
         access, settings = CdsAccess(cds.key, cds.url), {"cds_key": cds.key, "cds_url": cds.url}
         sources = {
             "the CDS": (access, intake.fetch_ngcd, intake.download_and_read, _span("ngcd", days)),

@@ -1,6 +1,5 @@
 """Files on disk and files in a zip, seen alike. Nothing is ever unpacked to disk."""
 
-import datetime as dt
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,16 +8,11 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from zipfile import BadZipFile, ZipFile
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ingest.ngcd_amounts import BadFile, read_amounts_mm
-from nordrain.isolation import Overwhelmed, run_apart
+from ingest.ngcd_amounts import BadFile
 from nordrain.zips import read_member
 
 MAX_MEMBER_BYTES = 100_000_000
 """A day with its latitudes and longitudes is 38 MB before compression."""
-READING_BYTES = 700_000_000
 
 _TEMPERATURES = ("NGCD_TG_", "NGCD_TN_", "NGCD_TX_")
 
@@ -32,18 +26,12 @@ class Entry:
     path: Path
     """The file itself, or the zip that holds it."""
     source: Callable[[], bytes | Path]
+    """Raises BadFile."""
 
     @property
     def could_be_precipitation(self) -> bool:
         # Names with a dot in front are the companions that macOS adds to zips.
         return self.name.lower().endswith(".nc") and not self.name.startswith((".", *_TEMPERATURES))
-
-    def amounts_mm(self, date: dt.date) -> NDArray[np.float32]:
-        """Raises BadFile."""
-        try:
-            return run_apart(partial(read_amounts_mm, self.source(), date), READING_BYTES)
-        except Overwhelmed as error:
-            raise BadFile(f"it {error}") from None
 
 
 def file_entry(path: Path) -> Entry:

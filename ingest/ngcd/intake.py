@@ -2,18 +2,23 @@
 
 import datetime as dt
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
-import xarray as xr
+import numpy as np
+from numpy.typing import NDArray
 
 from ingest.archive import NgcdDays, RefusedDay
 from ingest.ngcd.entries import Entry
 from ingest.ngcd.files import FileName
 from ingest.ngcd.product import day_dataset
 from ingest.ngcd.reports import IngestReport
-from ingest.ngcd_amounts import BadFile
+from ingest.ngcd_amounts import BadFile, read_amounts_mm
+
+DAYS_IN_MEMORY = 3
 
 logger = logging.getLogger(__name__)
 
@@ -26,15 +31,17 @@ class Intake:
     report: IngestReport
 
     def take(self, entries: Iterable[Entry]) -> None:
-        # One day is compressed and written while the next is read, and no more are in memory.
-        with ThreadPoolExecutor(1) as writer:
-            writing: Future[None] | None = None
-            for day in self._checked_days(entries):
-                if writing:
-                    writing.result()
-                writing = writer.submit(self._publish, *day)
-            if writing:
-                writing.result()
+        # The reader's process is the slowest step. It never waits if the next day is unzipped,
+        # and the day before is compressed, while it works.
+        underway: deque[Future[None]] = deque()
+        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(1) as writer:
+            for entry, name, source in self._wanted(entries):
+                reading = reader.submit(read_amounts_mm, source, name.date)
+                underway.append(writer.submit(self._publish, entry, name, reading))
+                if len(underway) == DAYS_IN_MEMORY:
+                    underway.popleft().result()
+            for day in underway:
+                day.result()
 
     def identify(self, entry: Entry) -> FileName:
         return FileName.parse(entry.name)
@@ -46,9 +53,7 @@ class Intake:
     def refuse(self, label: str, error: Exception) -> None:
         self.report.problems.append(f"Refused {label}: {str(error).rstrip('.')}.")
 
-    def _checked_days(
-        self, entries: Iterable[Entry]
-    ) -> Iterator[tuple[Entry, FileName, xr.Dataset]]:
+    def _wanted(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, FileName, bytes | Path]]:
         for entry in entries:
             if not entry.could_be_precipitation:
                 self.report.ignored.append(entry.label)
@@ -57,13 +62,13 @@ class Intake:
                 name = self.identify(entry)
                 self.store.check_edition(name.date, name.edition)
                 if self.store.lacks(name.date, name.edition):
-                    yield entry, name, day_dataset(name.date, entry.amounts_mm(name.date))
+                    yield entry, name, entry.source()
                 else:
                     self.report.unchanged.append(name.date)
             except (BadFile, RefusedDay) as error:
                 self.refuse(entry.label, error)
 
-    def _publish(self, entry: Entry, name: FileName, dataset: xr.Dataset) -> None:
+    def _publish(self, entry: Entry, name: FileName, reading: Future[NDArray[np.float32]]) -> None:
         info = {
             **asdict(name.edition),
             **self.origin(entry),
@@ -71,8 +76,9 @@ class Intake:
             "stored_at": f"{dt.datetime.now(dt.UTC):%Y-%m-%dT%H:%M:%SZ}",
         }
         try:
-            self.store.publish(name.date, dataset, info)
-        except RefusedDay as error:  # a better day was stored while this one was being read
+            self.store.publish(name.date, day_dataset(name.date, reading.result()), info)
+        # A better day may have been stored while this one was being read.
+        except (BadFile, RefusedDay) as error:
             self.refuse(entry.label, error)
         else:
             self.report.stored.append(name.date)
