@@ -4,11 +4,11 @@ import datetime as dt
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import xarray as xr
 from zarr.codecs import BloscCodec
 
 from ingest.archive.store import DayStore
+from nordrain.rounding import to_significant_bits
 
 # Means, quantiles and exceedances then stay within 0.1%. The wet probability is kept whole,
 # because a quantile just above the dry share magnifies any error in it without bound.
@@ -21,13 +21,8 @@ class MapDays(DayStore):
 
     def publish(self, date: dt.date, dataset: xr.Dataset, info: Mapping[str, Any]) -> None:
         rounded = {
-            name: _rounded(dataset[name], bits)
+            name: dataset[name].copy(data=to_significant_bits(dataset[name], bits))
             for name, bits in SIGNIFICANT_BITS.items()
             if name in dataset
         }
         super().publish(date, dataset.assign(rounded), info)
-
-
-def _rounded(field: xr.DataArray, bits: int) -> xr.DataArray:
-    fraction, exponent = np.frexp(field.values)
-    return field.copy(data=np.ldexp(np.round(fraction * 2**bits), exponent - bits))

@@ -14,10 +14,11 @@ from nordrain.gauges.rows import LEFT_OUT
 from nordrain.hindcast.record import Day
 from nordrain.providers.days import DAY, Span
 from nordrain.request import DAY_ENDS
+from nordrain.rounding import to_significant_bits
 
 NO_GAUGES = "There is no usable gauge, so the day is missing."
-SPARE_BITS = 13
-"""Of a map's float32. Without them it is within 0.05%, and under half the size."""
+MAP_BITS = 11
+"""With these a map is within 0.05%, and under half the size."""
 _NOTES = {
     "gauge_count": {"long_name": "Gauges used. A day with none is missing", "units": "1"},
     "dropped_rows": {"long_name": "Rows of the input that were left out", "units": "1"},
@@ -63,15 +64,10 @@ def values_of(day: Day, answer: xr.Dataset | None, said: Set[str]) -> Mapping[st
     }
     if answer is None:
         return notes
-    stored = _rounded if "x" in answer.dims else np.asarray
-    return notes | {name: stored(answer[name].values) for name in fields(answer)}
-
-
-def _rounded(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Zero and NaN stay, and so does the order of any two values."""
-    bits = values.view(np.uint32) + np.uint32(1 << SPARE_BITS - 1)
-    bits &= ~np.uint32((1 << SPARE_BITS) - 1)
-    return bits.view(np.float32)
+    values = {name: answer[name].values for name in fields(answer)}
+    if "x" in answer.dims:
+        values = {name: to_significant_bits(field, MAP_BITS) for name, field in values.items()}
+    return notes | values
 
 
 def chunks(variable: xr.Variable, days_per_chunk: int, tile_cells: int) -> tuple[int, ...]:
