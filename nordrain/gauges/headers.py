@@ -10,17 +10,21 @@ from nordrain.gauges.table import AMOUNT, BACKGROUND, ELEVATION, Schema, show
 
 MAX_HEADERS_SHOWN = 12
 
-_FMI_HEADERS = re.compile(
-    r"(havaintoasema,vuosi,kuukausi|observation station,year,month|observationsstation,år,månad)"
-    r",.*\[|vuosi,kk,pv,klo,aikavyöhyke|year,m,d,time,time zone"
+_FMI_HEADERS = (
+    {"havaintoasema", "vuosi", "kuukausi"},
+    {"observationsstation", "år", "månad"},
+    {"observation station", "year", "month"},
 )
+_OLDER_FMI_HEADERS = ({"vuosi", "kk", "pv", "aikavyöhyke"}, {"year", "m", "d", "time zone"})
 _TENTHS = re.compile(r"(0[.,]1|1/10) ?mm")
 _STARTS_AS_NUMBER = re.compile(r"[-+<]?[\d.,]")
 
 
 def is_from_fmi(headers: Sequence[str]) -> bool:
     """Tell the header that FMI's website writes, now or in its older layout."""
-    return bool(_FMI_HEADERS.search(",".join(header[:40] for header in headers[:20]).casefold()))
+    names = {header.casefold() for header in headers}
+    has_brackets = any(name.endswith("]") for name in names)  # round its units
+    return any(map(names.issuperset, _OLDER_FMI_HEADERS + (_FMI_HEADERS if has_brackets else ())))
 
 
 def find_columns(headers: Sequence[str], schema: Schema) -> dict[str, int]:

@@ -11,6 +11,7 @@ from nordrain.providers import fmi
 from nordrain.providers.days import DAY, Span
 from nordrain.providers.positions import Position
 from nordrain.providers.reading import Reading, read_rows
+from nordrain.providers.values import as_number
 
 MISSING = "-"
 
@@ -37,7 +38,7 @@ def parse_rows(rows: Iterator[list[str]], span: Span) -> list[Reading]:
         row, value = dict(zip(fields, cells, strict=False)), cells[amounts[0]]
         if value not in ("", MISSING):  # temperatures can have a row of their own, at 06 UTC
             stamps.add(row.get("time", ""))
-        date = dt.date(int(row["year"]), int(row["month"]), int(row["day"])) + DAY
+        date = dt.date(*(int(as_number(row[part])) for part in ("year", "month", "day"))) + DAY
         position = Position.of(row.get("lat"), row.get("lon"), row.get(ELEVATION))  # if added
         reading = Reading(row["id"], date, position=position)
         if date in span:

@@ -108,7 +108,7 @@ def _fmi_rows(content: Content) -> Iterator[Row] | None:
         return None
     for number, line in enumerate(islice(split_lines(content), MAX_ROWS_ABOVE_HEADING), start=1):
         for separator in SEPARATORS:
-            if separator in line and is_from_fmi([c.strip(' "') for c in line.split(separator)]):
+            if is_from_fmi([cell.strip(' "\r\n') for cell in line.split(separator)]):
                 return split_rows(content, separator, number)
     return None
 

@@ -40,6 +40,7 @@ SAME_TABLE = {
     "swedish": quoted(f"{SWEDISH}\n{DAYS}".replace("02:00", "00:00")),
     "english": quoted(f"{ENGLISH}\n{DAYS}".replace("02:00", "00:00")),
     "saved again": TABLE.translate(str.maketrans(",.:", ";,.")).encode("cp1252"),
+    "other order": "\n".join(",".join(row[::-1]) for row in cells(TABLE)).encode(),
     "joined": quoted(TABLE) * 2,
     "xlsx": workbook([["Notes"]], [["Title"], *cells(TABLE)]),
 }
