@@ -13,8 +13,7 @@ import torch
 
 from nordrain import Downscaler
 from nordrain.distributions import BernoulliGamma
-
-PARAMETERS = ["wet_probability", "gamma_shape", "gamma_scale_mm"]
+from trainer.evaluation.methods import PARAMETERS
 
 
 def score(downscaler: Downscaler, day: pd.DataFrame) -> pd.DataFrame:

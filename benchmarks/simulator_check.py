@@ -1,6 +1,8 @@
 """Set the simulator beside real gauges, by simulating rain at those gauges' own places.
 
-.venv/bin/python benchmarks/simulator_check.py packs/germany.safetensors packs/czechia.safetensors
+    .venv/bin/python benchmarks/simulator_check.py PACK...
+
+Each PACK is a file that `python -m trainer.prepare` made.
 """
 
 import argparse

@@ -73,7 +73,7 @@ class Checkpoint:
             raise InvalidInput(f"{self.path} is damaged. {cure}") from error
         if header["format_version"] != FORMAT_VERSION or header["settings"] != self.settings:
             raise InvalidInput(f"{self.path} belongs to a run with other settings. {cure}")
-        if header.get("inputs", self.inputs) != self.inputs:
+        if header["inputs"] != self.inputs:
             raise InvalidInput(
                 f"{self.path} belongs to a run with other packs or starting weights. {cure}"
             )

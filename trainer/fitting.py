@@ -15,6 +15,9 @@ from trainer.checkpoint import Checkpoint
 from trainer.optimiser import Optimiser
 from trainer.team import Team
 
+DECAY_SHARE = 0.8
+"""The last part of the budget, over which the learning rate falls to 0."""
+
 
 class Course(Protocol):
     """A model and what it is to learn."""
@@ -57,7 +60,7 @@ class Schedule:
     def learning_rate(self, step: int, done: float) -> float:
         warm_up_steps = min(self.warm_up_steps, (self.steps or math.inf) / 10)
         warmth = min((step + 1) / warm_up_steps, 1)
-        return self.peak_learning_rate * warmth * min((1 - done) / 0.8, 1)
+        return self.peak_learning_rate * warmth * min((1 - done) / DECAY_SHARE, 1)
 
 
 class Loop:

@@ -14,6 +14,7 @@ from nordrain.backgrounds.variables import attribute
 Minutes = NDArray[np.int64]
 """Since 1970, in UTC."""
 
+# In minutes, as are all of a grid's times.
 HOUR = 60
 DAY = 24 * HOUR
 DAY_ENDS = 6 * HOUR

@@ -47,6 +47,13 @@ def _find_leaders(xy_km: Floats) -> Indices:
     return first_at_place[leaders][np.cumsum(is_new) - 1]
 
 
+def without_twins(xy_km: Floats, radius_km: float) -> NDArray[np.bool_]:
+    """Mark the positions that have no earlier one within the radius."""
+    single = np.ones(len(xy_km), bool)
+    single[KDTree(xy_km).query_pairs(radius_km, output_type="ndarray")[:, 1]] = False
+    return single
+
+
 def group_means(values: Floats, groups: Indices) -> Floats:
     """Average the known values of each group. Groups are numbered from 0 without gaps."""
     known = ~np.isnan(values)

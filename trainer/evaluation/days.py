@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from ingest.readings import gauge_days
 from nordrain.errors import InvalidInput, NordrainError
 from nordrain.gauges import Background, Gauges, read_points
+from nordrain.gauges.merging import without_twins
 from nordrain.gauges.series import Series
 from nordrain.gauges.validation import OnInvalid
 from nordrain.neural_process.weights import Provenance
@@ -59,8 +59,7 @@ class Source:
             background = self.background(date) if self.background else None
             for line in gauges.warnings + (background.warnings if background else ()):
                 warn(f"{date}: {line}")
-            single = np.ones(len(gauges), bool)
-            single[KDTree(gauges.xy_km).query_pairs(TWIN_KM, output_type="ndarray")[:, 1]] = False
+            single = without_twins(gauges.xy_km, TWIN_KM)
             if single.sum() < MIN_GAUGES:
                 warn(f"{date} is not scored: it has fewer than {MIN_GAUGES} gauges.")
             elif background is not None and not len(background):

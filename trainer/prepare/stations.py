@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import pyproj
 import torch
-from scipy.spatial import KDTree
 
 from nordrain.errors import InvalidInput
 from nordrain.fields import MAX_AMOUNT_MM
-from nordrain.gauges.merging import MERGE_RADIUS_KM
+from nordrain.gauges.merging import MERGE_RADIUS_KM, without_twins
 from nordrain.gauges.observations import ROUNDING_SLACK_MM, WET_THRESHOLD_MM
 from nordrain.gauges.table import AMOUNT, BACKGROUND, ELEVATION
 from nordrain.geography import projection
@@ -76,8 +75,7 @@ def build_pack(
     on_terrain = bool(projection.in_europe(stations.lat, stations.lon).all())
     xy_km = projection.project_km(stations.lat, stations.lon) if on_terrain else _local_km(stations)
     # Serving merges twins, and in training one would give the other away.
-    single = np.ones(len(stations), bool)
-    single[KDTree(xy_km).query_pairs(MERGE_RADIUS_KM, output_type="ndarray")[:, 1]] = False
+    single = without_twins(xy_km, MERGE_RADIUS_KM)
     stations, xy_km = stations[single], xy_km[single]
 
     def cleaned(table: pd.DataFrame | pd.Series | None) -> torch.Tensor:

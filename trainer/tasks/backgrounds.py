@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.neural_process.lattice import Lattice
 from trainer.tasks.draws import Draws
-from trainer.tasks.rain import HEAVIEST_MM
 from trainer.tasks.task import BACKGROUND_POINTS, BACKGROUND_SIDE, Tasks, padded_to
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def as_forecast(
     poor = draws.normal(0, 0.45).exp() * torch.where(draws.chance(0.04), 3, 1)
     root = rain_mm.sqrt() * (draws.normal(-0.08, 0.2) + 0.17 * poor * error(12)).exp()
     root += (0.15 + 0.13 * typical) * poor * (error(30) + draws.normal(-0.1, 0.5))
-    amount_mm = root.clamp(min=0).square().clamp(max=HEAVIEST_MM)
+    amount_mm = root.clamp(min=0).square().clamp(max=MAX_AMOUNT_MM)
     amount_mm *= amount_mm >= 0.1
     return padded_to(torch.cat([xy_km, amount_mm[..., None]], dim=-1), BACKGROUND_POINTS)
 

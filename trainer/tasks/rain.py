@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.geography.terrain import Terrain
 from nordrain.neural_process.lattice import Lattice
 from trainer.tasks.draws import Draws
@@ -16,7 +17,6 @@ from trainer.tasks.task import ground_under
 if TYPE_CHECKING:
     from jaxtyping import Float
 
-HEAVIEST_MM = 1000.0
 RELIEF_SPACING_KM = 6.0
 UPWIND_KM = (30, 60, 110)
 
@@ -54,7 +54,7 @@ def draw_rain_mm(
     amount *= (roughness * cells - roughness**2 / 2 + 0.5 * lift).exp()
     intensity_mm = draws.normal(0.8, 0.7).exp()
     intensity_mm *= torch.where(draws.chance(0.03), draws.log_uniform(3, 20), 1)
-    return (intensity_mm * amount).clamp(max=HEAVIEST_MM)
+    return (intensity_mm * amount).clamp(max=MAX_AMOUNT_MM)
 
 
 def draw_even_mm(draws: Draws, xy_km: Float[Tensor, "task place 2"]) -> Float[Tensor, "task place"]:
@@ -64,7 +64,7 @@ def draw_even_mm(draws: Draws, xy_km: Float[Tensor, "task place 2"]) -> Float[Te
     level_mm = torch.where(
         draws.chance(0.8), draws.log_uniform(0.5, 50), draws.log_uniform(50, 900)
     )
-    return (level_mm * ripple.exp()).round(decimals=1).clamp(max=HEAVIEST_MM)
+    return (level_mm * ripple.exp()).round(decimals=1).clamp(max=MAX_AMOUNT_MM)
 
 
 def read_off_mm(draws: Draws, rain_mm: Float[Tensor, "task place"]) -> Float[Tensor, "task place"]:
@@ -82,7 +82,7 @@ def read_off_mm(draws: Draws, rain_mm: Float[Tensor, "task place"]) -> Float[Ten
     missed = draws.log_uniform(0.0005, 0.015) + draws.uniform(0, 0.5) * (-3 * amount_mm).exp()
     amount_mm *= ~draws.chance(missed, size)
     step_mm = torch.where(draws.chance(0.1), 0.2, 0.1)
-    return ((amount_mm / step_mm).round() * step_mm).clamp(max=HEAVIEST_MM)
+    return ((amount_mm / step_mm).round() * step_mm).clamp(max=MAX_AMOUNT_MM)
 
 
 def _lift(draws: Draws, terrain: Terrain, frame: Tensor, places: Tensor) -> Tensor:
