@@ -23,7 +23,7 @@ HELD_OUT_RUN_DAYS = 5
 
 
 def pack_folder(folder: Path) -> Pack:
-    """Read `stations.csv` and `observations.parquet`, whose columns docs/training.md lists."""
+    """Read `stations.csv` and `observations.parquet`, whose columns docs/evaluation.md lists."""
     stations = _read_stations(folder / "stations.csv")
     table = _read_days(folder / "observations.parquet")
     if not pd.DataFrame(table[AMOUNT]).reindex(columns=stations.index).count().any():
