@@ -7,7 +7,7 @@ import torch
 from torch.distributions import MultivariateNormal, kl_divergence
 from torch.utils.flop_counter import FlopCounterMode
 
-from trainer.experiments.parts import gaussians
+from trainer.experiments.parts import gram
 from trainer.experiments.parts.gaussians import Diagonal, LowRank
 from trainer.experiments.parts.likelihoods import Gaussian
 from trainer.experiments.parts.outputs import Correlated
@@ -30,9 +30,9 @@ def dense(mean, variance, features, weights):
     return MultivariateNormal(mean.double().flatten(1), covariance)
 
 
-@pytest.mark.parametrize("block", [70, 400, 2**18])
+@pytest.mark.parametrize("block", [200, 400, 600], ids=["one task", "two and one", "three"])
 def test_the_divergence_and_its_gradients_are_the_dense_ones(monkeypatch, block):
-    monkeypatch.setattr(gaussians, "GRAM_BLOCK", block)
+    monkeypatch.setattr(gram, "BLOCK", block)
     q, p = arrays(), arrays()
     got, wanted = LowRank(*q).divergence_from(LowRank(*p)), kl_divergence(dense(*q), dense(*p))
     torch.testing.assert_close(got, wanted)

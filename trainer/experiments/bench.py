@@ -19,8 +19,7 @@ from trainer.checkpoint import Checkpoint
 from trainer.experiments import objectives
 from trainer.experiments.objectives import Objective
 from trainer.experiments.parts.process import Model
-from trainer.experiments.tasks.gaussian_process import CPU
-from trainer.experiments.tasks.task import Source, Task
+from trainer.experiments.tasks.task import CPU, Source, Task
 from trainer.fitting import Loop, Schedule
 from trainer.team import Team
 

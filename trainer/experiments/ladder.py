@@ -15,7 +15,7 @@ from nordrain.neural_process.model import CorrConvNP, ModelConfig
 from trainer import objective
 from trainer.experiments import models, objectives
 from trainer.experiments.parts.convolutional import ConvNetwork
-from trainer.experiments.parts.latents import LocalisedHead, LowRankHead
+from trainer.experiments.parts.latents import LocalisedHead
 from trainer.experiments.parts.likelihoods import Bernoulli, BernoulliGamma, Gamma, Likelihood
 from trainer.experiments.parts.process import Model, NeuralProcess, SeparateModels
 from trainer.experiments.tasks.gauges import CROP_KM, as_task
@@ -68,8 +68,7 @@ class Served(nn.Module):
 
 
 def _with_path(network: ConvNetwork, likelihood: Likelihood) -> NeuralProcess:
-    head = LowRankHead(network.width, network.latent_channels, network.rank, network.latent_gain)
-    return models.with_latent(network, head, likelihood, deterministic_path=True)
+    return models.corr_np(network, likelihood, deterministic_path=True)
 
 
 def _separate(network: ConvNetwork) -> SeparateModels:

@@ -42,9 +42,11 @@ def np(network: Network, likelihood: Likelihood = GAUSSIAN) -> NeuralProcess:
     return with_latent(network, head, likelihood, deterministic_path=False)
 
 
-def corr_np(network: Network, likelihood: Likelihood = GAUSSIAN) -> NeuralProcess:
+def corr_np(
+    network: Network, likelihood: Likelihood = GAUSSIAN, *, deterministic_path: bool = False
+) -> NeuralProcess:
     head = LowRankHead(network.width, network.latent_channels, network.rank, network.latent_gain)
-    return with_latent(network, head, likelihood, deterministic_path=False)
+    return with_latent(network, head, likelihood, deterministic_path=deterministic_path)
 
 
 def thesis_rain(network: Network) -> SeparateModels:

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
+from trainer.experiments.parts.gram import weighted_gram
+
 if TYPE_CHECKING:
     from jaxtyping import Float
-
-GRAM_BLOCK = 2**18
-"""The numbers in one block of a Gram matrix's sum, which should stay in the cache."""
 
 
 @dataclass(frozen=True)
@@ -89,48 +88,6 @@ class LowRank(Diagonal):
 
     def _gram(self, other: LowRank, diagonal: Tensor) -> Float[Tensor, "task rank rank"]:
         """Return V' diag(diagonal) V_other, widened to float64 for the solves that follow."""
-        by_feature = _WeightedGram.apply(self.features, diagonal, other.features)
+        by_feature = weighted_gram(self.features, diagonal, other.features)
         half = torch.einsum("tcfg,cgs->tcfs", by_feature, other.weights).flatten(1, 2)
         return (self.weights.flatten(0, 1).T @ half).double()
-
-
-class _WeightedGram(torch.autograd.Function):
-    """einsum("tnf,tnc,tng->tcfg"), in blocks, so that no node x channel x feature array is kept."""
-
-    @staticmethod
-    def forward(ctx: Any, left: Tensor, weight: Tensor, right: Tensor) -> Tensor:
-        ctx.save_for_backward(left, weight, right)
-        ctx.symmetric = left is right
-        gram = left.new_zeros(len(left), weight.shape[2] * left.shape[2], right.shape[2])
-        for at in _blocks(left, weight):
-            gram[at[0]] += _outer(weight[at], left[at]).mT @ right[at]
-        return gram.unflatten(1, (weight.shape[2], -1))
-
-    @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        left, weight, right = ctx.saved_tensors
-        to_left, to_weight, to_right = map(torch.empty_like, ctx.saved_tensors)
-        # With one tensor on both sides, each gets the same gradient, which saves a product.
-        upstream = ((upstream + upstream.mT) / 2 if ctx.symmetric else upstream).flatten(1, 2)
-        for at in _blocks(left, weight):
-            if not ctx.symmetric:
-                to_right[at] = _outer(weight[at], left[at]) @ upstream[at[0]]
-            to_outer = (right[at] @ upstream[at[0]].mT).unflatten(2, (weight.shape[2], -1))
-            to_weight[at] = (to_outer * left[at][:, :, None]).sum(3)
-            to_left[at] = to_outer.mul_(weight[at][..., None]).sum(2)
-        return to_left, to_weight, to_left if ctx.symmetric else to_right
-
-
-def _outer(weight: Tensor, left: Tensor) -> Tensor:
-    return (weight[..., None] * left[:, :, None]).flatten(2)
-
-
-def _blocks(left: Tensor, weight: Tensor) -> list[tuple[slice, slice]]:
-    tasks, nodes, features = left.shape
-    node_step = max(GRAM_BLOCK // (features * weight.shape[2]), 1)
-    task_step = max(node_step // nodes, 1)
-    return [
-        (slice(task, task + task_step), slice(node, node + node_step))
-        for task in range(0, tasks, task_step)
-        for node in range(0, nodes, node_step)
-    ]

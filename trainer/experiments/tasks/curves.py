@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import torch
 
-from trainer.experiments.tasks.gaussian_process import CPU, EqProcess, EqTasks
-from trainer.experiments.tasks.task import Layout, Task
+from trainer.experiments.tasks.gaussian_process import EqProcess, EqTasks
+from trainer.experiments.tasks.task import CPU, Layout, Task
 from trainer.tasks.draws import Draws
 
 SPARSE = Layout(1, -2, 2, least_context=1, most_context=30, targets=50)

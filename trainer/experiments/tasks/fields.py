@@ -2,8 +2,8 @@
 
 import torch
 
-from trainer.experiments.tasks.gaussian_process import CPU, EqProcess
-from trainer.experiments.tasks.task import Layout, Task
+from trainer.experiments.tasks.gaussian_process import EqProcess
+from trainer.experiments.tasks.task import CPU, Layout, Task
 from trainer.tasks.draws import Draws
 
 SQUARE = Layout(2, 0, 60, least_context=50, most_context=100, targets=100)

@@ -10,8 +10,7 @@ from torch import Tensor
 
 from nordrain.errors import InvalidInput
 from trainer.checkpoint import digest
-from trainer.experiments.tasks.gaussian_process import CPU
-from trainer.experiments.tasks.task import Points, Task
+from trainer.experiments.tasks.task import CPU, Points, Task
 from trainer.packs import Pack
 from trainer.tasks.draws import Draws
 from trainer.tasks.real import RealGauges

@@ -9,13 +9,11 @@ import torch
 from torch import Tensor
 from torch.distributions import Normal
 
-from trainer.experiments.tasks.task import Layout, Task
+from trainer.experiments.tasks.task import CPU, Layout, Task
 from trainer.tasks.draws import Draws
 
 if TYPE_CHECKING:
     from jaxtyping import Float
-
-CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,8 @@ class EqProcess:
 
     def _covariance(self, x: Tensor) -> Tensor:
         scaled = x.double() / torch.as_tensor(self.length)[..., None]
-        kernel = (
-            torch.cdist(scaled, scaled).square_().mul_(-0.5).clamp_(min=-50).exp_()
-        )  # no slow denormals
+        # The floor keeps denormal numbers, which are slow, out of the factorisation.
+        kernel = torch.cdist(scaled, scaled).square_().mul_(-0.5).clamp_(min=-50).exp_()
         kernel *= torch.as_tensor(self.amplitude)[..., None] ** 2
         kernel.diagonal(dim1=1, dim2=2).add_(self.noise_variance)
         return kernel

@@ -12,6 +12,8 @@ from torch import Tensor
 if TYPE_CHECKING:
     from jaxtyping import Bool, Float
 
+CPU = torch.device("cpu")
+
 
 @dataclass(frozen=True)
 class Points:

@@ -16,8 +16,7 @@ from nordrain.errors import InvalidInput
 from nordrain.geography.projection import project_km
 from nordrain.neural_process.lattice import Lattice
 from trainer.experiments.tasks.fields import SQUARE, as_readings
-from trainer.experiments.tasks.gaussian_process import CPU
-from trainer.experiments.tasks.task import Task
+from trainer.experiments.tasks.task import CPU, Task
 
 if TYPE_CHECKING:
     from jaxtyping import Float
