@@ -22,7 +22,7 @@ from typing import Any
 
 import httpx
 import pandas as pd
-import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.speed.doors import serving
 from benchmarks.speed.inputs import BOX, PARAMETERS, make_gauges
@@ -112,8 +112,7 @@ class Soak:
         await asyncio.gather(*clients, self.call("health", HEALTH, pause_s=0.2), self.watch())
 
     async def call(self, name: str, kind: Kind, pause_s: float = 0) -> None:
-        options = {"base_url": self.url, "timeout": kind.patience_s, "verify": False}
-        async with httpx.AsyncClient(**options, trust_env=False) as client:
+        async with self._client(kind.patience_s) as client:
             while (began_s := self.elapsed_s) < self.length_s:
                 status, wait_s = await self._send(client, kind.call())
                 row = {"kind": name, "status": status, "ms": 1000 * (self.elapsed_s - began_s)}
@@ -132,18 +131,29 @@ class Soak:
         return reply.status_code, float(reply.headers.get("retry-after", 0))
 
     async def watch(self) -> None:
-        (server,) = psutil.Process().children()
-        while self.elapsed_s < self.length_s:
-            minute = (10 * self.elapsed_s // self.length_s + 1) * self.length_s / 600
-            self.memory.append({"to minute": minute, "MB": server.memory_info().rss / 1e6})
-            await asyncio.sleep(0.5)
+        async with self._client(PATIENCE_S) as client:
+            while self.elapsed_s < self.length_s:
+                minute = (10 * self.elapsed_s // self.length_s + 1) * self.length_s / 600
+                families = text_string_to_metric_families((await client.get("/metrics")).text)
+                mb = {s.name: s.value / 1e6 for family in families for s in family.samples}
+                all_mb, cache_mb = mb["process_resident_memory_bytes"], mb["nordrain_cache_bytes"]
+                self.memory.append({"to minute": minute, "all": all_mb, "cache": cache_mb})
+                await asyncio.sleep(0.5)
+
+    def _client(self, patience_s: float) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            base_url=self.url, timeout=patience_s, verify=False, trust_env=False
+        )
 
     def report(self) -> bool:
         """Print the tables, and return whether every status was expected."""
         replies, memory = pd.DataFrame(self.replies), pd.DataFrame(self.memory)
         served = replies[replies.status != 503].groupby("kind").ms
+        # The cache fills for as long as its answers live, which would look like a leak.
+        memory["without the cache"] = memory["all"] - memory["cache"]
+        shown = {"all": ["min", "median", "max"], "cache": "median", "without the cache": "median"}
         tables = {
-            "The server's memory, MB": memory.groupby("to minute").MB.agg(["min", "median", "max"]),
+            "The server's memory, MB": memory.groupby("to minute").agg(shown),
             "Statuses": pd.crosstab(replies.kind, replies.status.astype(str)),
             "Milliseconds, without 503s": served.quantile([0.5, 0.99, 1]).unstack(),
         }

@@ -53,6 +53,7 @@ class Settings(BaseSettings):
     cache_lifetime_s: Annotated[int, Field(ge=0, le=86_400)] = 600
     cache_bytes: PositiveInt = 128_000_000
     cache_entry_bytes: PositiveInt = 8_000_000
+    cache_geotiff_bytes: PositiveInt = 128_000_000
     loaded_days_bytes: PositiveInt = 256_000_000
 
     model_path: FilePath | None = None
@@ -105,6 +106,7 @@ class Settings(BaseSettings):
     max_hindcast_days: Days = 15_000
     max_hindcast_rows: PositiveInt = 20_000_000
     max_hindcast_values: PositiveInt = 2_500_000_000
+    max_hindcast_memory_bytes: PositiveInt = 4_000_000_000
     max_json_values: PositiveInt = 10_000_000
     default_json_cells: PositiveInt = 250_000
     max_body_bytes: PositiveInt = 40_000_000

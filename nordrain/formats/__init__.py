@@ -9,9 +9,11 @@ from nordrain.errors import InvalidInput
 if TYPE_CHECKING:
     import xarray as xr
 
-__all__ = ["FORMATS", "Format", "Kind", "formats_for", "kind_of"]
+__all__ = ["FORMATS", "Content", "Format", "Kind", "formats_for", "kind_of"]
 
 Kind = Literal["grid", "point", "area", "observation", "series"]
+Content = bytes | memoryview
+"""A whole file. NetCDF is a view of its library's buffer, which a copy would double."""
 
 ROW_DIMS: dict[Kind, str] = {
     "point": "point",
@@ -54,7 +56,7 @@ class Format:
                 f"Ask for {_IN_WORDS[kind]} as one of {', '.join(formats_for(kind))}."
             )
 
-    def write(self, dataset: "xr.Dataset") -> bytes:
+    def write(self, dataset: "xr.Dataset") -> Content:
         """Return the whole file, made in memory. Safe to call from several threads at once."""
         self.admit(kind_of(dataset))
         if missing := [name for name in self.needs if name not in dataset]:

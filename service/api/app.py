@@ -1,19 +1,21 @@
 """Puts the service together, and runs it."""
 
+import gc
 from contextlib import suppress
 from importlib.metadata import version
 
 import uvicorn
 from fastapi import Depends, FastAPI
 from starlette.middleware.cors import CORSMiddleware
-from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
 from nordrain.downscaler import Downscaler
 from nordrain.errors import TooLarge
 from nordrain.fields import QUANTITY
 from nordrain.formats import FORMATS
-from service.api import access, examples, hindcasts, monitoring, problems, routes
-from service.api.cache import software_digest
+from service.api import access, examples, hindcasts, memory, monitoring, problems, routes
+from service.api.answering import CACHE_STATUS
+from service.api.cache_keys import software_digest
+from service.api.compression import CompressingMiddleware
 from service.api.days import routes as day_routes
 from service.api.days import tiles
 from service.api.lingering import LingeringMiddleware
@@ -21,27 +23,20 @@ from service.api.observing import REQUEST_ID, ObservingMiddleware
 from service.api.openapi import add_problem_schema
 from service.api.resources import Resources
 from service.api.sending import SendingMiddleware
+from service.api.threads import then_dismiss_helpers
 from service.choices import GridChoices
-from service.hindcasts.formats import DOWNLOADS
 from service.models import Models
 from service.prediction import Tables, plan_grid
 from service.settings import Settings
 from service.web import routes as pages
 
-# Floats gain little from gzip, and a Nordic grid would wait half a second for it.
-NOT_GZIPPED = (
-    *DEFAULT_EXCLUDED_CONTENT_TYPES,
-    FORMATS["netcdf"].media_type,
-    DOWNLOADS["parquet"].media_type,
-    "image/tiff",
-)
 EXPOSED_HEADERS = (
     "Content-Disposition",
     "ETag",
     "Location",
     "Retry-After",
     REQUEST_ID,
-    routes.CACHE_STATUS,
+    CACHE_STATUS,
 )
 
 DESCRIPTION = f"""Rain gauges in, calibrated rain maps out.
@@ -77,8 +72,7 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
     # Innermost first, so that errors too carry the CORS headers and a request id.
     app.add_middleware(SendingMiddleware, settings)
     problems.install(app)
-    # For what is small or streamed. An answer from a lane is gzipped there.
-    app.add_middleware(GZipMiddleware, compresslevel=1, exclude_content_types=NOT_GZIPPED)
+    app.add_middleware(CompressingMiddleware)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -106,10 +100,13 @@ def warm_up(settings: Settings, downscaler: Downscaler) -> None:
 
 def serve(settings: Settings) -> None:
     """Serve until stopped. The caller has checked the exposure and configured the logs."""
+    memory.reuse_freed()
     models = Models.load(settings)
-    warm_up(settings, models.get())
+    then_dismiss_helpers(lambda: warm_up(settings, models.get()))
+    app = create_app(settings, models)
+    gc.freeze()  # or a body of many rows sets off searches through all of torch's objects
     uvicorn.run(
-        create_app(settings, models),
+        app,
         host=settings.host,
         port=settings.port,
         log_config=None,

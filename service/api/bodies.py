@@ -30,6 +30,8 @@ class Message:
     body: bytes
     content_type: str
     query: Sequence[tuple[str, str]]
+    digest: str
+    """A SHA-256 of the three."""
 
 
 def parse(message: Message, call: Call, limits: Limits) -> tuple[Tables, Choices]:

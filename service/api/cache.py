@@ -1,38 +1,16 @@
 """Recent answers, in this process or in Redis. A hit does not lengthen an entry's life."""
 
-import hashlib
+import math
 import threading
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import cast
 
-import numpy as np
-import orjson
-import shapely
 from cachetools import TTLCache
-from pydantic import BaseModel
 
-import nordrain
-from nordrain.downscaler import Downscaler
-from nordrain.options import Options
-from service import prediction
+from nordrain.formats import Content
 from service.api.redis_link import RedisLink
-from service.prediction import Plan
 from service.settings import Settings
 
 ENTRY_OVERHEAD_BYTES = 500
-WRITING_LIBRARIES = (
-    "torch",
-    "numpy",
-    "matplotlib",
-    "netCDF4",
-    "orjson",
-    "pyproj",
-    "pyarrow",
-    "rasterio",
-    "shapely",
-)
 
 # The cache evicts for itself, since Redis's policies cannot tell an answer from a lock or a rate
 # counter: all three expire. The index scores each entry by the bytes written up to its end, so
@@ -54,32 +32,7 @@ redis.call('expire', index, lifetime)
 """
 
 
-def answer_key(plan: Plan, downscaler: Downscaler) -> str:
-    """A digest of all that `plan.run(downscaler)` depends on: every field of the plan counts."""
-    inputs = [software_digest(), downscaler.version, downscaler.device.type, plan.target.kind, plan]
-    return hashlib.sha256(orjson.dumps(inputs, _plain, orjson.OPT_SERIALIZE_NUMPY)).hexdigest()
-
-
-@cache
-def software_digest() -> str:
-    """Tells apart the replicas of two releases, or two commits, that share one Redis."""
-    digest = hashlib.sha256(" ".join(map(version, WRITING_LIBRARIES)).encode())
-    for folder in map(Path, (*nordrain.__path__, *prediction.__path__)):
-        for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.npz")]):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
-def _plain(value: np.ndarray | shapely.Geometry | BaseModel | Options) -> object:
-    match value:
-        case np.ndarray():
-            return value.tolist()
-        case shapely.Geometry():
-            return hashlib.sha256(value.wkb).hexdigest()
-    return vars(value)
-
-
-def _size_bytes(content: bytes) -> int:
+def _size_bytes(content: Content) -> int:
     return len(content) + ENTRY_OVERHEAD_BYTES
 
 
@@ -90,20 +43,25 @@ def _entry_bytes(settings: Settings, total_bytes: int) -> int:
 
 class MemoryCache:
     def __init__(self, settings: Settings) -> None:
-        self._entry_bytes = _entry_bytes(settings, settings.cache_bytes)
+        self._entry_bytes: float = _entry_bytes(settings, settings.cache_bytes)
         self._lock = threading.Lock()
-        self.entries: TTLCache[str, bytes] = TTLCache(
+        self.entries: TTLCache[str, Content] = TTLCache(
             settings.cache_bytes, settings.cache_lifetime_s, getsizeof=_size_bytes
         )
 
-    async def get(self, key: str) -> bytes | None:
+    async def get(self, key: str) -> Content | None:
         with self._lock:
             return self.entries.get(key)
 
-    async def put(self, key: str, content: bytes) -> None:
+    async def put(self, key: str, content: Content) -> None:
         if _size_bytes(content) <= self._entry_bytes:
             with self._lock:
                 self.entries[key] = content
+
+    @property
+    def held_bytes(self) -> int:
+        with self._lock:
+            return int(self.entries.currsize)
 
     def forget_expired(self) -> None:
         """An idle server must not keep an answer past its stated lifetime."""
@@ -111,16 +69,29 @@ class MemoryCache:
             self.entries.expire()
 
 
+class FileCache(MemoryCache):
+    """For files that clients read a range at a time. The newest is kept, whatever its size."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._entry_bytes, room_bytes = math.inf, settings.cache_geotiff_bytes
+        self.entries = TTLCache(
+            room_bytes,
+            settings.cache_lifetime_s,
+            getsizeof=lambda content: min(_size_bytes(content), room_bytes),
+        )
+
+
 class RedisCache:
     def __init__(self, settings: Settings, link: RedisLink) -> None:
         self._settings, self._link = settings, link
         self._put = link.client.register_script(_PUT)
 
-    async def get(self, key: str) -> bytes | None:
+    async def get(self, key: str) -> Content | None:
         content = await self._link.attempt(lambda: self._link.client.get(f"nordrain:cache:{key}"))
         return cast(bytes | None, content)
 
-    async def put(self, key: str, content: bytes) -> None:
+    async def put(self, key: str, content: Content) -> None:
         total_bytes = self._settings.cache_bytes
         if self._link.max_memory_bytes:
             # The rest is for the allocator's rounding, buffers, the queue, locks and counters.
@@ -131,3 +102,6 @@ class RedisCache:
             # The oldest entry that stays can reach past the budget by its own size.
             numbers = [size_bytes, total_bytes - entry_bytes, self._settings.cache_lifetime_s]
             await self._link.attempt(lambda: self._put(keys, [content, *numbers]))
+
+
+Cache = MemoryCache | RedisCache

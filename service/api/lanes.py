@@ -5,6 +5,7 @@ import contextvars
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
@@ -13,6 +14,7 @@ from nordrain.cancellation import Cancelled, run_until
 from nordrain.errors import NordrainError
 from nordrain.gauges.background import NETCDF_STARTS
 from nordrain.gauges.workbooks import ZIP_START
+from service.api.threads import then_dismiss_helpers
 from service.settings import Settings
 
 PACKED_STARTS = (ZIP_START, *NETCDF_STARTS)
@@ -67,11 +69,11 @@ class Lane:
     async def _in_thread(self, work: Callable[[], Result], gone: asyncio.Future[Any]) -> Result:
         stop = threading.Event()
         gone.add_done_callback(lambda _: stop.set())
+        stoppable = partial(run_until, stop, work)
         context = contextvars.copy_context()  # so that its logs carry the request's id
+        running = self._threads.submit(context.run, then_dismiss_helpers, stoppable)
         try:
-            return await asyncio.wrap_future(
-                self._threads.submit(context.run, run_until, stop, work)
-            )
+            return await asyncio.wrap_future(running)
         except Cancelled:
             raise ClientDisconnect from None
 

@@ -22,6 +22,9 @@ class Metrics:
         self.cache_lookups = Counter(
             "nordrain_cache_lookups", "Hits and misses.", ["result"], registry=registry
         )
+        self.cache_bytes = Gauge(
+            "nordrain_cache_bytes", "Answers cached in memory.", registry=registry
+        )
         self.lane_work = Gauge(
             "nordrain_lane_work", "Work that is running or waiting.", ["lane"], registry=registry
         )

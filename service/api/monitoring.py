@@ -48,6 +48,7 @@ async def metrics(request: Request) -> Response:
     metrics, in_use = shared.metrics, shared.models.in_use
     metrics.model.info({"version": in_use.downscaler.version, "source": in_use.source})
     metrics.upload_bytes.set(shared.uploads.held_bytes)
+    metrics.cache_bytes.set(sum(cache.held_bytes for cache in shared.caches_in_memory))
     metrics.data_age.set(shared.freshness.age_s)
     for lane in shared.lanes:
         metrics.lane_work.labels(lane.name).set(lane.admitted)

@@ -1,9 +1,10 @@
-"""Which format a caller wants: by `f` in the query, or else by the Accept header."""
+"""Which format a caller wants, by `f` in the query or else by Accept, and whether in gzip."""
 
 import re
 from collections.abc import Mapping
 
 from fastapi import HTTPException, Request
+from starlette.datastructures import Headers
 
 from nordrain.errors import invalid
 from nordrain.formats import Format
@@ -23,6 +24,10 @@ def choose_format(request: Request, offered: Mapping[str, Format]) -> Format:
         media_types = ", ".join(format.media_type for format in offered.values())
         raise HTTPException(406, f"This call answers in {media_types}. Accept one, or set f.")
     return best
+
+
+def accepts_gzip(headers: Headers) -> bool:
+    return _weights(headers.get("accept-encoding", "")).get("gzip", 0) > 0
 
 
 def _weights(accept: str) -> dict[str, float]:

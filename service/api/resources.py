@@ -7,11 +7,13 @@ from contextlib import asynccontextmanager
 
 from fastapi import Request
 
-from service.api.cache import MemoryCache, RedisCache
+from service.api import memory
+from service.api.cache import Cache, FileCache, MemoryCache, RedisCache
 from service.api.lanes import Lanes
 from service.api.metrics import Metrics
 from service.api.rates import RateLimit
 from service.api.redis_link import RedisLink
+from service.api.threads import then_dismiss_helpers
 from service.api.uploads import Uploads
 from service.freshness import Freshness
 from service.models import Models
@@ -34,21 +36,28 @@ class Resources:
         self.redis = RedisLink(url, settings.redis_timeout_s) if url else None
         self.rate_limit = RateLimit(rate, self.redis) if rate else None
         self.days = StoredDays(settings)
+        keeps = settings.cache_lifetime_s > 0
         # Answers from stored days stay in memory: a tile should not wait for a trip to Redis.
-        self.days_cache = MemoryCache(settings) if settings.cache_lifetime_s else None
-        self.cache: MemoryCache | RedisCache | None = self.days_cache
-        if self.cache and self.redis:
+        self.own_cache = MemoryCache(settings) if keeps else None
+        self.geotiff_cache = FileCache(settings) if keeps else None
+        self.cache: Cache | None = self.own_cache
+        if keeps and self.redis:
             self.cache = RedisCache(settings, self.redis)
+
+    @property
+    def caches_in_memory(self) -> list[MemoryCache]:
+        return [cache for cache in (self.own_cache, self.geotiff_cache) if cache]
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         period_s = self.settings.model_poll_s
         chores = [repeat(self.models.refresh, period_s), repeat(self._find_latest_map, period_s)]
+        chores.append(repeat(memory.return_freed, memory.RETURN_EVERY_S))
         if self.redis:
             await asyncio.to_thread(self.redis.probe)
             chores.append(repeat(self.redis.probe, CHORE_PERIOD_S))
-        if self.days_cache:
-            chores.append(repeat(self.days_cache.forget_expired, CHORE_PERIOD_S))
+        for cache in self.caches_in_memory:
+            chores.append(repeat(cache.forget_expired, CHORE_PERIOD_S))
         tasks = [asyncio.create_task(chore) for chore in chores]
         try:
             yield
@@ -71,6 +80,6 @@ async def repeat(chore: Callable[[], None], period_s: float) -> None:
     while True:
         await asyncio.sleep(period_s)
         try:
-            await asyncio.to_thread(chore)
+            await asyncio.to_thread(then_dismiss_helpers, chore)
         except Exception:
             log.exception("%s failed, and will be tried again.", chore.__qualname__)

@@ -51,7 +51,7 @@ class SendingMiddleware:
             pass  # the server closes a reply that is left unfinished
 
     async def _send_large(self, start: Message, message: Message, send: Send) -> None:
-        body = message["body"]
+        body = memoryview(message["body"])
         # An answer that is alone always fits: trying again would not help it.
         if self._held_bytes and self._held_bytes + len(body) > self._settings.max_unsent_bytes:
             raise Busy("The service has as many answers waiting as it can hold. Try again shortly.")

@@ -1,6 +1,7 @@
 """Receives bodies, within limits on each one and on all of them together."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -28,12 +29,16 @@ class Uploads:
         if request.headers.get("content-encoding", "identity").lower() != "identity":
             raise HTTPException(415, "The body is compressed. Send it without a Content-Encoding.")
         self._check_size(int(request.headers.get("content-length", 0)))
+        content_type = request.headers.get("content-type", "")
+        query = [pair for pair in request.query_params.multi_items() if pair[0] != "f"]
+        digest = hashlib.sha256(repr((content_type, query)).encode())
         chunks: list[bytes] = []
         size_bytes = 0
         try:
             async with self._in_time():
                 async for chunk in request.stream():
                     chunks.append(chunk)
+                    digest.update(chunk)
                     size_bytes += len(chunk)
                     self.held_bytes += len(chunk)
                     self._check_size(size_bytes)
@@ -41,8 +46,7 @@ class Uploads:
                         self._check_room(size_bytes)
             body = b"".join(chunks)
             chunks.clear()
-            query = [pair for pair in request.query_params.multi_items() if pair[0] != "f"]
-            yield Message(body, request.headers.get("content-type", ""), query)
+            yield Message(body, content_type, query, digest.hexdigest())
         finally:
             chunks.clear()  # a refusal's traceback keeps this frame while the reply lingers
             self.held_bytes -= size_bytes

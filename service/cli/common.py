@@ -9,6 +9,7 @@ import typer
 
 from nordrain.errors import InvalidInput, NordrainError
 from nordrain.files import write_atomically
+from nordrain.formats import Content
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -54,7 +55,7 @@ def show_warnings(warnings: Iterable[str]) -> None:
         typer.echo(f"Warning: {warning}", err=True)
 
 
-def write_output(path: Path, content: bytes) -> None:
+def write_output(path: Path, content: Content) -> None:
     try:
         write_atomically(path, content)
     except OSError as error:

@@ -14,6 +14,7 @@ from nordrain.hindcast.workspace import OtherRun, Workspace
 from service.freshness import utc_now
 from service.hindcasts.formats import DOWNLOADS
 from service.hindcasts.jobs import Job, State
+from service.hindcasts.memory_cap import memory_cap
 from service.hindcasts.plan import open_record, plan_product
 from service.hindcasts.vetting import admit_days
 from service.models import Models
@@ -21,16 +22,27 @@ from service.settings import Settings
 
 REPORT_EVERY_S = 0.5
 MAX_WARNINGS = 100
+TOO_MUCH_MEMORY = (
+    "The job takes too much memory: the limit (max_hindcast_memory_bytes) is {:,}. "
+    "Send fewer rows or columns, or ask for fewer cells or members."
+)
 
 log = logging.getLogger(__name__)
 
 
 def run_job(job: Job, settings: Settings) -> bool:
     """Report the job's end, unless the fault is the service's. Then return False."""
+
+    def refuse(cause: object) -> None:
+        job.report(State(at=utc_now(), state="failed", error=str(cause)))
+
+    limit_bytes = settings.max_hindcast_memory_bytes
     try:
-        job.report(_make_result(job, settings))
+        with memory_cap(limit_bytes, lambda: refuse(TOO_MUCH_MEMORY.format(limit_bytes))):
+            end = _make_result(job, settings)
+        job.report(end)
     except (InvalidInput, TooLarge) as error:
-        job.report(State(at=utc_now(), state="failed", error=str(error)))
+        refuse(error)
     except Exception as error:
         # The message may quote an observation, so the log gets only its type and place.
         if job.exists:

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
 from nordrain.errors import invalid
-from nordrain.formats import Format
+from nordrain.formats import Content, Format
 from nordrain.geography.grid import Grid
 from nordrain.options import Options
 from service.choices import AreaChoices, Choices, GridChoices
@@ -52,7 +52,7 @@ class Plan:
         dataset = self.target.predict(downscaler, self.evidence.gauges, **choices)
         return dataset.assign_attrs(warnings=[*dataset.attrs["warnings"], *self.warnings])
 
-    def run(self, downscaler: "Downscaler") -> bytes:
+    def run(self, downscaler: "Downscaler") -> Content:
         return self.format.write(self.predict(downscaler))
 
 

@@ -3,9 +3,11 @@
 import asyncio
 import copy
 import os
+from unittest.mock import Mock
 
 import pytest
 
+from service.api import bodies
 from service.api.cache import MemoryCache, RedisCache
 from service.api.redis_link import RedisLink
 from service.locks import job_locks
@@ -53,6 +55,17 @@ def test_the_same_gauges_hit_however_they_are_sent(start_server, where, gauge_fi
     ]
     assert [reply.headers["x-cache"] for reply in replies] == ["miss", "hit", "hit"]
     assert len({(reply.content, reply.headers["content-type"]) for reply in replies}) == 1
+
+
+def test_a_repeated_request_is_not_parsed_again(start_server, where, gauge_file, monkeypatch):
+    client, parse = start_server(cache_lifetime_s=600, **where), Mock(wraps=bodies.parse)
+    monkeypatch.setattr(bodies, "parse", parse)
+    first, again = (client.post(POINT, content=gauge_file) for _ in range(2))
+    assert (again.headers["x-cache"], again.content, parse.call_count) == ("hit", first.content, 1)
+    assert 'nordrain_cache_lookups_total{result="hit"} 1.0' in client.get("/metrics").text
+    for path in (f"{POINT}&seed=1", f"{POINT}&f=csv"):
+        assert client.post(path, content=gauge_file).headers["x-cache"] == "miss"
+    assert client.post(POINT.replace("points", "check"), content=gauge_file).status_code == 422
 
 
 def test_whatever_changes_the_answer_misses(start_server, observations):

@@ -249,3 +249,14 @@ def test_public_days_open_nothing_else(start_server, folder, problem_of):
     assert api.get(f"/v1/days?key={KEY}").status_code == 200
     problem_of(api.post("/v1/grid"), 401)
     problem_of(api.get("/metrics"), 401)
+
+
+def test_a_large_geotiff_is_made_once_for_all_its_ranges(start_server, folder):
+    tiny = {"cache_entry_bytes": 1, "cache_geotiff_bytes": 1}
+    client = start_server(data_dir=folder, cache_lifetime_s=600, **tiny)
+    replies = [
+        client.get(f"/v1/days/{day}/grid?f=geotiff", headers={"range": f"bytes={part}"})
+        for day, part in ((FIRST, "0-9"), (FIRST, "10-19"), (LATEST, "0-9"), (FIRST, "20-29"))
+    ]
+    assert {reply.status_code for reply in replies} == {206}
+    assert [reply.headers["x-cache"] for reply in replies] == ["miss", "hit", "miss", "miss"]

@@ -1,12 +1,12 @@
 """Overload, with a model whose grids wait at a gate so that no test depends on timing."""
 
-import gzip
 import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from isal import igzip
 
 from nordrain import cancellation
 from nordrain.neural_process.latent import LocalisedLatent
@@ -122,7 +122,7 @@ def test_work_stops_when_its_client_hangs_up(
         return proceed(*arguments)
 
     monkeypatch.setattr(*step, wait_for_the_hang_up)
-    monkeypatch.setattr("nordrain.inference.forward.BLOCK_PLACES", 1000)
+    monkeypatch.setattr("nordrain.inference.forward.BLOCK_SIZE", 1000)
     places = {"areas": catchments} if call == "areas" else {}
     body = json.dumps({"observations": observations} | places)
     head = f"POST /v1/{call} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
@@ -135,13 +135,13 @@ def test_work_stops_when_its_client_hangs_up(
 
 
 def test_gzip_is_done_in_the_lane_and_only_once(start_server, gauge_file, monkeypatch):
-    threads, compress = [], gzip.compress
+    threads, compress = [], igzip.compress
 
     def noting_the_thread(*arguments, **options):
         threads.append(threading.current_thread().name)
         return compress(*arguments, **options)
 
-    monkeypatch.setattr(gzip, "compress", noting_the_thread)
+    monkeypatch.setattr(igzip, "compress", noting_the_thread)
     client = start_server(small_values=100, cache_lifetime_s=600)
     replies = [
         client.post(LARGE, content=gauge_file, headers={"Accept-Encoding": encoding})

@@ -28,7 +28,7 @@ _TIME_ATTRIBUTES = {
 }
 
 
-def write(dataset: xr.Dataset) -> bytes:
+def write(dataset: xr.Dataset) -> memoryview:
     # HDF5 is not thread-safe. This is the lock that xarray takes for its own reads and writes,
     # so values that are still on disk must be read before it is held.
     dataset = dataset.compute()
@@ -40,7 +40,7 @@ def write(dataset: xr.Dataset) -> bytes:
             add_places(file, dataset, _add_time(file, dataset))
         finally:
             image = file.close()
-    return bytes(image)
+    return image
 
 
 def _add_time(file: netCDF4.Dataset, dataset: xr.Dataset) -> Dims:

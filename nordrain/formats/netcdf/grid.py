@@ -5,7 +5,6 @@ that are wholly masked are left out instead. The grid mapping places the cells, 
 and longitudes are left out too.
 """
 
-import itertools
 import math
 from functools import cache
 
@@ -47,12 +46,19 @@ def add_grid(file: netCDF4.Dataset, grid: xr.Dataset, time_dims: Dims) -> None:
 
 def _write_tiles(variable: netCDF4.Variable, values: NDArray[np.float32]) -> None:
     """Skip the masked tiles: HDF5 gives them no room, and reads them as the fill value."""
+    # Each tile is written once and whole, so HDF5's cache would only add a copy of it.
+    variable.set_var_chunk_cache(size=1)
     *_, height, width = map(int, variable.chunking())
     *_, ny, nx = values.shape
-    for row, column in itertools.product(range(0, ny, height), range(0, nx, width)):
-        window = np.s_[..., row : row + height, column : column + width]
-        if not np.isnan(values[window]).all():
-            variable[window] = values[window]
+    edges = np.append(np.arange(0, nx, width), nx)
+    for row in range(0, ny, height):
+        strip = values[..., row : row + height, :]
+        column_is_masked = np.isnan(np.fmax.reduce(strip, axis=tuple(range(strip.ndim - 1))))
+        tile_is_masked = np.logical_and.reduceat(column_is_masked, edges[:-1])
+        # Neighbours go in one call, since a call takes longer than a tile's bytes do.
+        runs = edges[np.diff(tile_is_masked, prepend=True, append=True)].reshape(-1, 2)
+        for west, east in runs.tolist():
+            variable[..., row : row + height, west:east] = strip[..., west:east]
 
 
 @cache

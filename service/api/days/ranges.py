@@ -4,11 +4,13 @@ import re
 
 from fastapi import HTTPException, Request, Response
 
+from nordrain.formats import Content
+
 _ONE_RANGE = re.compile(r"bytes=(\d{1,18})-(\d{0,18})", re.ASCII)
 
 
 def in_ranges(
-    request: Request, content: bytes, headers: dict[str, str], media_type: str
+    request: Request, content: Content, headers: dict[str, str], media_type: str
 ) -> Response:
     """Reply with the part asked for. To any other kind of range, the whole file is a fit reply."""
     headers, size = headers | {"Accept-Ranges": "bytes"}, len(content)
@@ -21,4 +23,4 @@ def in_ranges(
         detail = f"The range holds none of the file's {size:,} bytes."
         raise HTTPException(416, detail, {"Content-Range": f"bytes */{size}"})
     headers["Content-Range"] = f"bytes {first}-{last}/{size}"
-    return Response(content[first : last + 1], 206, headers, media_type)
+    return Response(memoryview(content)[first : last + 1], 206, headers, media_type)

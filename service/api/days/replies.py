@@ -7,27 +7,24 @@ goes to a lane.
 import datetime as dt
 import hashlib
 from collections.abc import Callable
-from typing import TypeVar
 
 from fastapi import Request, Response
 
 from ingest.archive import NoSuchDay
 from ingest.archive.days import NONE_YET, Day
-from nordrain.formats import Format
+from nordrain.formats import Content, Format
 from nordrain.stored.day import StoredDay
 from nordrain.stored.summary import Summary
-from service.api.cache import software_digest
+from service.api.answering import CACHE_STATUS, in_lane, recall_or_make
+from service.api.cache_keys import software_digest
 from service.api.compression import Encoding
 from service.api.days.ranges import in_ranges
 from service.api.resources import Resources, resources_of
-from service.api.routes import CACHE_STATUS
 from service.stored_days import Edition
 
 # How long a client may reuse an answer without asking. Even a final day is not immutable: it is
 # made again if an operator changes its readings.
 MOVING_S, PROVISIONAL_S, FINAL_S = 60, 300, 86_400
-
-Result = TypeVar("Result")
 
 
 def resolve(shared: Resources, day: Day) -> dt.date:
@@ -52,14 +49,6 @@ def lifetime_s(day: Day, summary: Summary) -> int:
     return MOVING_S if day == "latest" else FINAL_S if summary.final else PROVISIONAL_S
 
 
-async def in_lane(request: Request, work: Callable[[], Result], effort: float = 0) -> Result:
-    async def hang_up() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-
-    return await resources_of(request).lanes.for_answering(effort).run(work, hang_up)
-
-
 def at_once(request: Request, content: bytes, format: Format, max_age_s: int) -> Response:
     """Reply with an answer that is cheaper to make than to keep."""
     headers = _headers(request, _digest(content), max_age_s)
@@ -70,7 +59,7 @@ def at_once(request: Request, content: bytes, format: Format, max_age_s: int) ->
 
 async def computed(
     request: Request,
-    work: Callable[[], bytes],
+    work: Callable[[], Content],
     format: Format,
     max_age_s: int,
     *,
@@ -88,17 +77,15 @@ async def computed(
         return Response(status_code=304, headers=headers)
 
     encoding = Encoding.of(request, format)
-    cache, status, content = shared.days_cache, "off", None
-    if cache:
-        content = await cache.get(encoding.key(key))
-        status = "miss" if content is None else "hit"
-        shared.metrics.cache_lookups.labels(status).inc()
-    if content is None:
-        content = await in_lane(request, lambda: encoding.encode(work()), effort)
-        if cache:
-            await cache.put(encoding.key(key), content)
+    is_ranged = format.name == "geotiff"
+    content, status = await recall_or_make(
+        request,
+        shared.geotiff_cache if is_ranged else shared.own_cache,
+        encoding.key(key),
+        lambda: in_lane(request, lambda: encoding.encode(work()), effort),
+    )
     headers |= encoding.headers | {CACHE_STATUS: status}
-    if format.name == "geotiff":
+    if is_ranged:
         return in_ranges(request, content, headers, format.media_type)
     return Response(content, headers=headers, media_type=format.media_type)
 

@@ -16,6 +16,7 @@ from nordrain.providers.days import DAY
 from nordrain.stored.day import StoredDay
 from nordrain.stored.point_json import point_json
 from service.api import schemas as answers
+from service.api.answering import in_lane
 from service.api.days import queries, replies
 from service.api.days.boxes import plan_box
 from service.api.days.queries import read
@@ -67,7 +68,7 @@ async def point(request: Request) -> Response:
 async def days(request: Request) -> Response:
     read(queries.Query, request)
     stored, format = resources_of(request).days, choose_format(request, ONLY_JSON)
-    editions = await replies.in_lane(request, lambda: _editions(stored, stored.maps.dates()))
+    editions = await in_lane(request, lambda: _editions(stored, stored.maps.dates()))
     return await replies.computed(
         request,
         lambda: _list(stored, editions).model_dump_json().encode(),
@@ -93,7 +94,7 @@ async def series(request: Request) -> Response:
             f"{span} is {len(span):,} days, and the limit (max_series_days) is {limit:,}. "
             f"Ask in parts, the first with end={span.first + (limit - 1) * DAY}."
         )
-    editions = await replies.in_lane(request, lambda: _editions(stored, span))
+    editions = await in_lane(request, lambda: _editions(stored, span))
     response = await replies.computed(
         request,
         lambda: format.write(read_series(stored.maps, **query.series(span, format))),
