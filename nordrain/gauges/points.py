@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nordrain.errors import InvalidInput
 from nordrain.gauges.files import read_table
+from nordrain.gauges.rows import ids_as_given
 from nordrain.gauges.sources import TableLike, as_table
 from nordrain.gauges.table import DEFAULT_LIMITS, ELEVATION, Cells, Schema, Table
 from nordrain.gauges.validation import validate
@@ -23,7 +24,7 @@ class Points:
     elevation_m: Floats
     """(n,): NaN where unknown."""
     ids: Cells | None = None
-    """(n,): text, or None for a point without an id."""
+    """(n,): text, a whole number, or None for a point without an id."""
 
     def __len__(self) -> int:
         return len(self.lat)
@@ -61,4 +62,5 @@ def _build(table: Table, schema: Schema) -> Points:
     if valid.left_out:
         raise table.error(valid.left_out, "Every point needs lat and lon: add them, or remove it.")
     xy_km = project_km(valid.lat, valid.lon)
-    return Points(valid.lat, valid.lon, xy_km, valid.elevation_m, valid.ids)
+    ids = None if valid.ids is None else ids_as_given(valid.table, valid.ids)
+    return Points(valid.lat, valid.lon, xy_km, valid.elevation_m, ids)

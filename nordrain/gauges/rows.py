@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from nordrain.gauges.merging import Indices
-from nordrain.gauges.table import Cells
+from nordrain.gauges.table import Cells, Table, as_cells
 from nordrain.geography.projection import Floats
 
 LEFT_OUT = -1
@@ -36,3 +36,15 @@ class GaugeRows:
     def concatenate(cls, parts: Sequence["GaugeRows"]) -> "GaugeRows":
         names = [field.name for field in fields(cls)]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def ids_as_given(table: Table, texts: Cells) -> Cells:
+    """Put whole numbers back among the ids of all a table's rows. A file's cells are all text."""
+
+    def as_given(cell: object, text: str | None) -> str | int | None:
+        # pandas turns whole ids with a gap into floats. JSON writers stop at 64 bits.
+        if text and isinstance(cell, int | float | np.integer) and abs(cell) < 2**63:
+            return text if cell % 1 else int(cell)
+        return text
+
+    return as_cells(list(map(as_given, table.columns["id"].tolist(), texts)))

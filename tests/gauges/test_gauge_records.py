@@ -157,7 +157,7 @@ def test_points_keep_their_order_and_repeats():
     places = [{"lat": 60, "lon": 25, "id": 1}, {"lat": 59, "lon": 10}, {"lat": 60, "lon": 25}]
     points = Points.from_table(places)
     assert points.lon.tolist() == [25, 10, 25]
-    assert points.ids.tolist() == ["1", None, None]
+    assert points.ids.tolist() == [1, None, None]
 
 
 @pytest.mark.parametrize(

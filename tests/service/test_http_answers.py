@@ -80,6 +80,21 @@ def test_gzip_only_on_request(client, gauge_file):
     assert zipped.content == plain.content
 
 
+@pytest.mark.parametrize("path", [SMALL_GRID, "/openapi.json"])
+def test_gzip_follows_its_weight(client, gauge_file, path):
+    method, content = ("POST", gauge_file) if path == SMALL_GRID else ("GET", None)
+    for accepted, encoding in {"gzip;q=0": None, "br, gzip; q=0.5": "gzip", "nogzip": None}.items():
+        reply = client.request(method, path, content=content, headers={"accept-encoding": accepted})
+        assert reply.headers.get("content-encoding") == encoding
+        assert "Accept-Encoding" in reply.headers["vary"] and reply.json()
+
+
+def test_a_points_id_comes_back_as_it_was_given(ask):
+    ids = [7, "7", 0, "007", -(2**62), 2.5, 2**64]
+    points = ask(points=[{"id": id, "lat": 61.1, "lon": 25.2} for id in ids]).json()["points"]
+    assert [point["id"] for point in points] == [*ids[:-2], "2.5", str(2**64)]
+
+
 def test_netcdf_is_never_gzipped(client, gauge_file):
     reply = client.post(f"{SMALL_GRID}&f=netcdf", content=gauge_file)
     assert "gzip" in reply.request.headers["accept-encoding"]
