@@ -1,15 +1,30 @@
 """What every test gets: no settings, keys or providers from outside, and its own data folder."""
 
+import gc
+import itertools
 import logging
 import os
 import socket
+from contextlib import ExitStack
 
 import pytest
 
+from standins.forks import forked, forked_nordrain
 from standins.redis_server import RedisServer
 
 # torch reads this on import. On a busy machine its spinning threads slow small work many times.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays for good, and searching it for garbage takes seconds."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,6 +43,9 @@ def _no_settings_from_outside(tmp_path_factory):
         for source in ("CDS", "DMI", "FMI", "FROST", "SMHI"):
             patch.setenv(f"NORDRAIN_{source}_URL", nowhere)
         patch.setenv("HTTPS_PROXY", nowhere)
+        # So nothing needs a certificate, and httpx would load them all for each new client.
+        patch.delenv("SSL_CERT_FILE", raising=False)
+        patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("certificates")))
         yield
 
 
@@ -59,6 +77,26 @@ def command():
             logging.captureWarnings(False)
 
     return command
+
+
+@pytest.fixture
+def keep_running(tmp_path):
+    """Give a process a log, and kill it when the test ends."""
+    logs = (tmp_path / f"process-{index}.log" for index in itertools.count())
+    with ExitStack() as stack:
+        yield lambda launch, what, *more: stack.enter_context(launch(what, next(logs), *more))
+
+
+@pytest.fixture
+def start(keep_running):
+    """Start a `nordrain` command line in another process, after the code in `preparation`."""
+    return lambda line, preparation="": keep_running(forked_nordrain, line, preparation)
+
+
+@pytest.fixture
+def start_code(keep_running):
+    """Start Python code in another process."""
+    return lambda code: keep_running(forked, code)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import datetime as dt
 import json
-from contextlib import ExitStack
 from dataclasses import replace
 
 import pandas as pd
@@ -15,7 +14,7 @@ from nordrain.providers.positions import Position
 from nordrain.providers.reading import Reading
 from service.models import open_store
 from service.settings import load_settings
-from standins.processes import running
+from standins.forks import forked_nordrain
 
 PLACE = "--bbox 24.8,60.8,25.6,61.3 --resolution-km 5"
 MAPS = Maps((24.8, 60.8, 25.6, 61.3), 5, options=Options(fields=["mean_mm"]))
@@ -51,7 +50,7 @@ def test_killed_and_restarted_it_is_the_same_whatever_was_promoted(
     pd.concat(days).to_csv("days.csv", index=False)
     line = f"hindcast days.csv {PLACE} --fields mean_mm -o rain.zarr"
     state = tmp_path / "rain.zarr.unfinished" / "run.json"
-    with running(["nordrain", *line.split()], tmp_path / "log") as process:
+    with forked_nordrain(line, tmp_path / "log") as process:
         process.wait_until(lambda: state.exists() and json.loads(state.read_text())["days_done"])
     assert not (tmp_path / "rain.zarr").exists()
 
@@ -98,7 +97,9 @@ def test_a_bad_command_leaves_nothing(command, week_file, areas_file, tmp_path, 
     assert set(tmp_path.iterdir()) == {week_file, areas_file}
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_cube(command, model, week, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_cube(
+    command, model, week, tmp_path, start_code
+):
     distributed = pytest.importorskip("distributed", reason="needs the extra `cluster`")
     from nordrain.hindcast.cluster import on_cluster
 
@@ -110,26 +111,25 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_cube(command, model, week,
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=0, processes=False, **loopback) as cluster:
         address = cluster.scheduler_address
-        worker = f"dask worker {address} --host 127.0.0.1 --nthreads 1 --no-nanny".split()
-        worker += ["--dashboard-address", "127.0.0.1:0"]
-        with (
-            running(worker, tmp_path / "doomed.log") as doomed,
-            on_cluster(address) as compute,
-        ):
-            doomed.wait_for_log("Registered to")
+        words = f"{address} --host 127.0.0.1 --nthreads 1 --no-nanny".split()
+        words += ["--dashboard-address", "127.0.0.1:0"]
 
-            def join_and_kill(stage, done, total):
-                # By now the first worker holds the only copy of the model, and days not yet sent.
-                if (stage, done) == ("computing", 2):
-                    stack.enter_context(running(worker, tmp_path / "other.log")).wait_for_log(
-                        "Registered to"
-                    )
-                    doomed.kill()
+        def join():
+            worker = start_code(f"from distributed.cli.dask_worker import main; main({words})")
+            worker.wait_for_log("Registered to")
+            return worker
 
-            with ExitStack() as stack:
-                hindcast(model, record, maps, "rain.zarr", progress=join_and_kill, compute=compute)
-                assert doomed.wait() == -9
-                week.to_csv("week.csv")
-                line = f"hindcast week.csv {PLACE} --end 2024-01-02 --scheduler {address} -o r.nc"
-                assert "Days: 2, of which missing: 0." in command(line).stdout
+        def join_and_kill(stage, done, total):
+            # By now the first worker holds the only copy of the model, and days not yet sent.
+            if (stage, done) == ("computing", 2):
+                join()
+                doomed.kill()
+
+        doomed = join()
+        with on_cluster(address) as compute:
+            hindcast(model, record, maps, "rain.zarr", progress=join_and_kill, compute=compute)
+        assert doomed.wait() == -9
+        week.to_csv("week.csv")
+        line = f"hindcast week.csv {PLACE} --end 2024-01-02 --scheduler {address} -o r.nc"
+        assert "Days: 2, of which missing: 0." in command(line).stdout
     assert contents(tmp_path / "rain.zarr") == contents(tmp_path / "local.zarr")

@@ -17,7 +17,8 @@ from service.hindcasts.running import run_job
 from service.models import open_store
 from service.settings import load_settings
 from service.worker.records import HEARTBEAT, Heartbeat, Records
-from standins.processes import running, wait_until
+from standins.forks import forked_nordrain
+from standins.processes import wait_until
 from standins.server import serving
 
 KEY, OTHER_KEY = "a" * 16, "b" * 16
@@ -61,7 +62,7 @@ def test_a_worker_on_redis_does_jobs_and_drops_a_cancelled_one(
 ):
     """The manual's test runs a job on SQLite."""
     client = serve(heartbeat_age=None, redis_url=redis_server.url)
-    with running(["nordrain", "worker"], tmp_path / "worker.log") as worker:
+    with forked_nordrain("worker", tmp_path / "worker.log") as worker:
         worker.wait_for_log("The worker is running")
         years = pd.concat([week, week[:1].assign(date="2060-01-01")]).to_parquet()
         long = client.post(PATH, params=MAP, content=years).headers["Location"]

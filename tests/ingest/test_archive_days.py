@@ -2,8 +2,6 @@ import copy
 import datetime as dt
 import json
 import signal
-import subprocess
-import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -34,16 +32,17 @@ def uniform(value):
     return xr.Dataset({"mean_mm": (("y", "x"), np.full((1100, 1100), value, "f4"))})
 
 
-def in_child(data_dir, code):
+@pytest.fixture
+def in_child(start_code, tmp_path):
     preamble = f"""
 import datetime, os, signal, numpy as np, xarray as xr
 from ingest.archive import analysis_days
-store, day = analysis_days({str(data_dir)!r}), {DAY!r}
+store, day = analysis_days({str(tmp_path)!r}), {DAY!r}
 def publish(value):
     values = np.full((1100, 1100), value, "f4")
     store.publish(day, xr.Dataset({{"mean_mm": (("y", "x"), values)}}), {{"revision": value}})
 """
-    return subprocess.Popen([sys.executable, "-c", preamble + code])
+    return lambda code: start_code(preamble + code)
 
 
 @pytest.fixture
@@ -125,10 +124,10 @@ def test_zarr_itself_opens_a_day(store):
         assert (array[:] == 1).all()
 
 
-def test_an_open_day_outlives_replacement_and_removal_by_another_process(store, tmp_path):
+def test_an_open_day_outlives_replacement_and_removal_by_another_process(store, in_child):
     with store.read(DAY) as old:
         assert old.mean_mm[0, 0] == 1
-        assert in_child(tmp_path, "publish(2); store.remove(day); publish(3)").wait() == 0
+        assert in_child("publish(2); store.remove(day); publish(3)").wait() == 0
         for view in (copy.deepcopy(old), old):
             assert (view.mean_mm.values == 1).all()
             assert view.attrs["info"] == {"revision": 1}
@@ -142,18 +141,18 @@ def test_a_closed_day_is_not_reopened_from_its_successor(store):
         old.load()
 
 
-def test_readers_never_see_a_mix_while_another_process_writes(store, tmp_path):
-    writer, seen = in_child(tmp_path, "for value in range(2, 30): publish(value)"), set()
+def test_readers_never_see_a_mix_while_another_process_writes(store, in_child):
+    writer, seen = in_child("for value in range(2, 30): publish(value)"), set()
     while writer.poll() is None:
         with store.read(DAY) as day:
             revision = day.attrs["info"]["revision"]
             assert (day.mean_mm.values == revision).all()
         seen.add(revision)
-    assert writer.returncode == 0
+    assert writer.wait() == 0
     assert len(seen) > 1
 
 
-def test_a_writer_killed_half_way_leaves_the_old_day_and_no_lock(store, tmp_path):
+def test_a_writer_killed_half_way_leaves_the_old_day_and_no_lock(store, in_child):
     code = """
 def die_half_way(descriptor):
     os.truncate(descriptor, os.fstat(descriptor).st_size // 2)
@@ -161,7 +160,7 @@ def die_half_way(descriptor):
 os.fsync = die_half_way
 publish(2)
 """
-    assert in_child(tmp_path, code).wait() == -signal.SIGKILL
+    assert in_child(code).wait() == -signal.SIGKILL
     assert len(list(store.path(DAY).parent.iterdir())) == 2
     assert store.dates() == [DAY]
     assert (store.read(DAY).mean_mm == 1).all()

@@ -5,8 +5,6 @@ import json
 import logging
 import math
 import signal
-import subprocess
-import sys
 import time
 import traceback
 from dataclasses import replace
@@ -200,10 +198,10 @@ def test_lasting_429_and_5xx_end_after_a_few_tries(cds, ingest, recovers, where,
 
 
 def test_retry_after_is_waited_for(cds, ingest):
-    cds.outage, cds.retry_after = ("/execution", 429, 1), "2"
+    cds.outage, cds.retry_after = ("/execution", 429, 1), "1"
     started_s = time.monotonic()
     assert ingest(EVE, EVE).stored == [EVE]
-    assert time.monotonic() - started_s >= 2
+    assert time.monotonic() - started_s >= 1
 
 
 @pytest.mark.parametrize("where", ["/messages", "/jobs/", "/files/"])
@@ -347,17 +345,17 @@ def test_odd_paths_and_files_not_asked_for_are_refused(cds, ingest, recovers, tm
     recovers([EVE, SECOND])
 
 
-def ingest_in_child(cds, data_dir, preparation):
-    code = f"""
+@pytest.fixture
+def ingest_in_child(cds, tmp_path, start_code):
+    return lambda preparation: start_code(f"""
 import datetime, os, resource, signal
 from ingest.ngcd import CdsAccess, ingest_ngcd
 {preparation}
-ingest_ngcd({str(data_dir)!r}, CdsAccess({cds.key!r}, {cds.url!r}), {EVE!r}, {SECOND!r})
-"""
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+ingest_ngcd({str(tmp_path)!r}, CdsAccess({cds.key!r}, {cds.url!r}), {EVE!r}, {SECOND!r})
+""")
 
 
-def test_kill_9_during_a_write(cds, recovers, tmp_path):
+def test_kill_9_during_a_write(cds, ingest_in_child, recovers, tmp_path):
     # The syncs are of the job file, the first day and the second day.
     preparation = """
 syncs = []
@@ -368,17 +366,17 @@ def die_in_the_third(descriptor):
         os.kill(os.getpid(), signal.SIGKILL)
 os.fsync = die_in_the_third
 """
-    assert ingest_in_child(cds, tmp_path, preparation).returncode == -signal.SIGKILL
+    assert ingest_in_child(preparation).wait() == -signal.SIGKILL
     assert len(list(tmp_path.rglob("*.part"))) == 2, "the download, and half a day"
     recovers([EVE, FIRST])
     assert len(cds.requests) == 2
 
 
-def test_no_room_for_the_download(cds, recovers, tmp_path):
+def test_no_room_for_the_download(ingest_in_child, recovers, tmp_path):
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
-    child = ingest_in_child(cds, tmp_path, limit)
-    assert child.returncode == 1
-    assert "free space" in child.stderr.splitlines()[-1]
+    child = ingest_in_child(limit)
+    assert child.wait() == 1
+    assert "free space" in child.log.splitlines()[-1]
     assert not list(tmp_path.rglob("*.part"))
     recovers()
 

@@ -1,8 +1,6 @@
 """Importing a user's files, the checks on every file, and exporting."""
 
 import datetime as dt
-import subprocess
-import sys
 import tracemalloc
 import zipfile
 
@@ -200,7 +198,7 @@ def test_memory_does_not_grow_with_the_days(tmp_path):
     assert peak_bytes < 6 * RAIN.nbytes
 
 
-def test_without_room_the_old_day_and_the_old_export_survive(give, store, tmp_path):
+def test_without_room_the_old_day_and_the_old_export_survive(give, store, start_code, tmp_path):
     give(day_file(FIRST, "25.09"), file_name(FIRST, "25.09"))
     (tmp_path / file_name(FIRST)).write_bytes(day_file(FIRST, "26.03"))
     (tmp_path / "out.nc").write_text("the old export")
@@ -217,10 +215,10 @@ for work in (
     try:
         work()
     except ArchiveError as error:
-        print(error)
+        print(error, flush=True)
 """
-    child = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (child.returncode, child.stdout.count("free space")) == (0, 2), child.stderr
+    child = start_code(code)
+    assert (child.wait(), child.log.count("free space")) == (0, 2)
     assert not list(tmp_path.rglob("*.part"))
     assert (tmp_path / "out.nc").read_text() == "the old export"
     assert np.array_equal(store.read(FIRST).precipitation, amounts_mm(FIRST, "25.09"), True)

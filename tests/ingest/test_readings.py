@@ -3,8 +3,6 @@ import errno
 import json
 import os
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -111,7 +109,9 @@ def test_a_full_disk_leaves_the_stored_day(store, monkeypatch):
     assert list(store.path(D).parent.iterdir()) == [store.path(D)]
 
 
-def test_a_kill_during_a_write_leaves_the_stored_day_and_a_clean_second_run(store, tmp_path):
+def test_a_kill_during_a_write_leaves_the_stored_day_and_a_clean_second_run(
+    store, start_code, tmp_path
+):
     put(store, reading(1, 1.0))
     script = f"""
 import datetime, os, pathlib, signal
@@ -119,7 +119,7 @@ from ingest.readings import Delivery, gauge_days
 os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
 gauge_days(pathlib.Path({str(tmp_path)!r})).update({D!r}, {{"fmi": Delivery()}}, {NOW!r})
 """
-    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert start_code(script).wait() == -signal.SIGKILL
     assert (store.dates(), list(store.read(D).sources)) == ([D], ["smhi"])
     put(store, reading(2, 2.0))
     assert amounts(store) == {"smhi:1": 1, "smhi:2": 2}

@@ -11,7 +11,7 @@ import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 
 import httpx
@@ -27,15 +27,26 @@ from service.models import Models, open_store
 from service.settings import load_settings
 from service.worker.records import Records
 from standins.feeds import running_feeds
-from standins.processes import PATIENCE_S, running, wait_until
+from standins.processes import PATIENCE_S, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Filling the disk needs Linux")
 
-DAYS, CLIENTS = 20, 4  # so many days that the worker is still mapping when it is killed
+DAYS, CLIENTS = 3, 4
 REGION = {"bbox": (24, 60.5, 26, 61.5), "resolution_km": 10}
 POINTS = [{"lat": 61.1, "lon": 25.2}]
 ROOM_BYTES = 4000
 """On the full disk, a job's record still fits, and no map does."""
+KILL_IN_THE_SECOND_MAP = """
+import os, signal
+maps, sync = [], os.fsync
+def sync_or_die(descriptor):
+    if "/analyses/" in os.readlink(f"/proc/self/fd/{descriptor}"):
+        maps.append(descriptor)
+    if len(maps) == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    sync(descriptor)
+os.fsync = sync_or_die
+"""
 
 
 def gauges(amount_mm):
@@ -58,7 +69,7 @@ class Load:
                 except httpx.TransportError:
                     assert self.ending.is_set()
                     return
-                self.ending.wait(0.5)
+                self.ending.wait(0.2)
 
     def see_it_through(self):
         count = len(self.replies)
@@ -89,16 +100,15 @@ def full_disk(*processes):
         limit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 
 
-@pytest.fixture
-def start(tmp_path, configure, redis_server):
-    """Start a `nordrain` command, with Redis and stand-ins for the feeds."""
+@pytest.fixture(autouse=True)
+def _redis_and_feeds(tmp_path, configure, redis_server):
     configure(data_dir=tmp_path / "data", redis_url=redis_server.url, device="cpu", port=0)
     configure(analysis_bbox=",".join(map(str, REGION["bbox"])), analysis_resolution_km=10)
     configure(backfill_days=DAYS, worker_poll_s=0.2, model_poll_s=0.2)
-    logs = (tmp_path / f"{index}.log" for index in itertools.count())
-    with running_feeds(stations_each=2) as feeds, ExitStack() as stack:
+    with running_feeds(stations_each=2) as feeds:
+        feeds.huddle()
         configure(**feeds.settings)
-        yield lambda name: stack.enter_context(running(["nordrain", name], next(logs)))
+        yield
 
 
 def test_no_wrong_answer_no_lost_day_and_no_500(start, redis_server, make_weights):
@@ -106,15 +116,14 @@ def test_no_wrong_answer_no_lost_day_and_no_500(start, redis_server, make_weight
     maps, records = analysis_days(settings.data_dir), Records(settings.data_dir)
     store = open_store(settings)
     promoted = store.add(make_weights("promoted", scale=0.8)).version
-    server, worker = start("serve"), start("worker")
+    server = start("serve")
 
     with under_load(server) as load:
         load.see_it_through()
-        worker.wait_until(maps.dates)
-        worker.kill()
+        assert start("worker", KILL_IN_THE_SECOND_MAP).wait() == -signal.SIGKILL
         load.see_it_through()
         kept = maps.dates()
-        assert len(kept) < DAYS
+        assert len(kept) == len(list(maps.root.rglob("*.part"))) == 1
 
         redis_server.kill()
         worker = start("worker")

@@ -15,7 +15,8 @@ import pytest
 import xarray as xr
 
 from standins.bombs import with_lying_chunk, with_lying_member
-from standins.processes import PATIENCE_S, running
+from standins.forks import forked_nordrain
+from standins.processes import PATIENCE_S
 from standins.workbooks import workbook
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The cap needs Linux")
@@ -28,9 +29,10 @@ ROWS = [["lat", "lon", "precipitation_mm"], [61, 25, 3.2]]
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, _no_settings_from_outside):
-    log, environment = tmp_path_factory.mktemp("capped") / "log", {"NORDRAIN_DEVICE": "cpu"}
+    log = tmp_path_factory.mktemp("capped") / "log"
+    on_cpu = "import os; os.environ['NORDRAIN_DEVICE'] = 'cpu'"
     with (
-        running(["nordrain", "serve", "--port", "0"], log, environment) as process,
+        forked_nordrain("serve --port 0", log, on_cpu) as process,
         httpx.Client(base_url=process.url, timeout=PATIENCE_S, trust_env=False) as client,
     ):
         client.post(POINT, content=GAUGES).raise_for_status()

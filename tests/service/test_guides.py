@@ -8,14 +8,13 @@ has some. Any other meets a service that was just installed. To cover a page, ad
 import os
 import re
 import subprocess
-from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 import pytest
 
 from service.worker.records import Records
-from standins.processes import PATH, PATIENCE_S, running
+from standins.processes import PATH, PATIENCE_S
 
 ROOT = Path(__file__).parents[2]
 PAGES = [
@@ -82,13 +81,12 @@ def shell(tmp_path, monkeypatch, command):
 
 
 @pytest.fixture
-def service_for(client, client_with_days, start_server, tmp_path):
+def service_for(client, client_with_days, start_server, start, configure, tmp_path):
     @cache
     def with_live_worker():
         data_dir = tmp_path / "data"
-        environment = {"NORDRAIN_DATA_DIR": str(data_dir), "NORDRAIN_WORKER_POLL_S": "0.2"}
-        worker = stack.enter_context(running(["nordrain", "worker"], tmp_path / "log", environment))
-        worker.wait_until(Records(data_dir).heartbeat)
+        configure(data_dir=data_dir, worker_poll_s=0.2)
+        start("worker").wait_until(Records(data_dir).heartbeat)
         return start_server(data_dir=data_dir)
 
     def service_for(block):
@@ -96,8 +94,7 @@ def service_for(client, client_with_days, start_server, tmp_path):
             return with_live_worker()
         return client_with_days if NEEDS_DAYS.search(block) else client
 
-    with ExitStack() as stack:
-        yield service_for
+    return service_for
 
 
 @pytest.fixture

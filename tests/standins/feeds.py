@@ -15,7 +15,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -81,6 +81,8 @@ class FeedsStandIn:
     requests: list[Request] = field(default_factory=list)
     most_at_once: Counter = field(default_factory=Counter)
     delay_s: float = 0
+    drizzle_mm: float = 0
+    """Added to every reading."""
     _reports: dict = field(default_factory=dict)
     _failures: list[Failure] = field(default_factory=list)
     _in_flight: Counter = field(default_factory=Counter)
@@ -105,6 +107,18 @@ class FeedsStandIn:
         """Fail requests whose URL holds `where`: with a status, "garbage", "cut" or "hang"."""
         self._failures.append(Failure(source, how, where, times, retry_after))
 
+    def huddle(self):
+        """Move all gauges to within 50 km of 61 N, 25 E, where a model needs a third of the time.
+
+        So small a region would often be dry all over, so it drizzles there.
+        """
+        self.drizzle_mm = 1
+        for stations in self.stations.values():
+            stations[:] = [
+                replace(s, lat=round(58 + s.lat / 20, 4), lon=round(24 + s.lon / 20, 4))
+                for s in stations
+            ]
+
     def recover(self):
         self._failures.clear()
 
@@ -128,7 +142,9 @@ class FeedsStandIn:
         """End dates and amounts, as far as the days are over."""
         ordinals = np.arange(first.toordinal(), min(last, self.last_day()).toordinal() + 1)
         dates = map(dt.date.fromordinal, ordinals.tolist())
-        amounts_mm = rain_mm(station.lat, station.lon, ordinals).tolist()
+        amounts_mm = (
+            (rain_mm(station.lat, station.lon, ordinals) + self.drizzle_mm).round(1).tolist()
+        )
         return [
             (date, self._reports.get((source, station.id, date), amount_mm))
             for date, amount_mm in zip(dates, amounts_mm, strict=True)

@@ -21,14 +21,8 @@ def wait_until(condition):
     return value
 
 
-class Process(subprocess.Popen):
-    def __init__(self, arguments, log_path, environment):
-        self._log_path = log_path
-        with log_path.open("w") as log:
-            environment = os.environ | environment | {"PATH": PATH}
-            super().__init__(
-                arguments, stdout=log, stderr=log, env=environment, cwd=log_path.parent
-            )
+class Watched:
+    """A process that writes to the file `_log_path`."""
 
     @property
     def log(self):
@@ -51,6 +45,16 @@ class Process(subprocess.Popen):
     def url(self):
         """A server's address, once it listens."""
         return self.wait_for_log(r"running on (http://127\.0\.0\.1:\d+)")[1]
+
+
+class Process(Watched, subprocess.Popen):
+    def __init__(self, arguments, log_path, environment):
+        self._log_path = log_path
+        with log_path.open("w") as log:
+            environment = os.environ | environment | {"PATH": PATH}
+            super().__init__(
+                arguments, stdout=log, stderr=log, env=environment, cwd=log_path.parent
+            )
 
 
 @contextmanager

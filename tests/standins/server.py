@@ -26,7 +26,9 @@ def serving(downscaler, **changed):
         thread.start()
         wait_until(lambda: server.started)
         try:
-            with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client:
+            # Plain HTTP needs no certificates, which take longer to load than the server to start.
+            plain = {"trust_env": False, "verify": False}
+            with httpx.Client(base_url=url, timeout=PATIENCE_S, **plain) as client:
                 client.resources = app.state.resources
                 client.lanes = client.resources.lanes
                 yield client

@@ -1,17 +1,17 @@
 import datetime as dt
-import itertools
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pytest
+import torch
 
 from nordrain import Downscaler
+from nordrain.neural_process.model import CorrConvNP, ModelConfig
+from nordrain.neural_process.weights import Provenance, save_weights
 from service.models import Models
 from service.settings import load_settings
 from service.worker.jobs import choose_jobs
 from service.worker.runner import Runner
 from standins.feeds import running_feeds
-from standins.processes import running
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +25,7 @@ def data_dir(tmp_path, configure):
 @pytest.fixture
 def feeds(configure):
     with running_feeds(stations_each=2) as feeds:
+        feeds.huddle()
         configure(**feeds.settings)
         yield feeds
 
@@ -49,8 +50,13 @@ def clock(feeds):
 
 
 @pytest.fixture(scope="session")
-def base_model():
-    return Downscaler.load(device="cpu")
+def base_model(tmp_path_factory):
+    """A narrow, untrained network: these tests make a hundred maps, and judge none by its skill."""
+    torch.manual_seed(0)
+    network = CorrConvNP(ModelConfig(["gauges"], spacing_km=32, channels=[8, 8], up_blocks=[1]))
+    path = tmp_path_factory.mktemp("narrow") / "model.safetensors"
+    save_weights(path, network, Provenance("narrow", ["Nothing"]))
+    return Downscaler.load(path, device="cpu")
 
 
 @pytest.fixture
@@ -66,13 +72,3 @@ def work(clock, base_model):
         return done
 
     return work
-
-
-@pytest.fixture
-def start(tmp_path):
-    """Start a process from its arguments. It is killed when the test ends."""
-    logs = (tmp_path / f"process-{index}.log" for index in itertools.count())
-    with ExitStack() as stack:
-        yield lambda *arguments, environment=None: stack.enter_context(
-            running(arguments, next(logs), environment)
-        )

@@ -19,7 +19,7 @@ from redis import Redis
 from ingest.archive import analysis_days
 from nordrain.errors import NordrainError
 from service.settings import PREFIX, Settings
-from standins.processes import PATH, PATIENCE_S
+from standins.processes import PATH, PATIENCE_S, running
 from standins.redis_server import require_redis
 
 ROOT = Path(__file__).parents[2]
@@ -80,8 +80,8 @@ def on_loopback(data_dir):
 
 
 @pytest.fixture
-def up(start):
-    return lambda service: start(*service["command"], environment=service["environment"])
+def up(keep_running):
+    return lambda service: keep_running(running, service["command"], service["environment"])
 
 
 def test_every_service_starts_from_the_example_without_a_key(

@@ -84,13 +84,12 @@ def test_the_deadline_of_a_download_is_a_setting(cds, command, configure):
 
 def test_kill_9_during_a_write(cds, start, recovers, data_dir):
     # The first sync is of the job's id, and the second of the day.
-    code = """
-import os, signal, service.cli
+    preparation = """
+import os, signal
 syncs = iter([lambda: None, lambda: os.kill(os.getpid(), signal.SIGKILL)])
 os.fsync = lambda descriptor: next(syncs)()
-service.cli.app()
 """
-    assert start("python", "-c", code, *INGEST.split()).wait() == -signal.SIGKILL
+    assert start(INGEST, preparation).wait() == -signal.SIGKILL
     assert list(data_dir.glob("ngcd/2025/.*.part"))
     recovers()
     assert len(cds.requests) == 1

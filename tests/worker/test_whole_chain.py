@@ -3,13 +3,12 @@
 import datetime as dt
 import json
 import re
-import signal
 
 import httpx
 import psutil
 
 from ingest.archive import analysis_days, ngcd_days
-from service.api.routes import CACHE_STATUS
+from service.api.answering import CACHE_STATUS
 from service.settings import load_settings
 from service.worker.queue import Worker
 from service.worker.records import Records
@@ -52,16 +51,17 @@ def test_from_the_providers_to_a_stored_day_and_a_promoted_model(
     (config := tmp_path / "short.toml").write_text(SHORT_TRAINING + "steps = 1")
     configure(redis_url=redis_server.url, redis_timeout_s=30, model_poll_s=0.1, log_level="debug")
     configure(ngcd_since=NGCD_DAY, retrain_every_days=7, retrain_config=config)
-    configure(backfill_days=12)  # the gate needs ten rainy days, each with ten gauges
-    feeds.stations["fmi"] = scatter("fmi", 4)
+    configure(backfill_days=10)  # the gate needs ten rainy days, each with ten gauges
+    feeds.stations = {source: scatter(source, 3) for source in feeds.stations}
+    feeds.huddle()
     maps, records, today = analysis_days(data_dir), Records(data_dir), feeds.last_day()
 
     with serve_cds({"26_03": [NGCD_DAY]}) as cds:
         configure(**cds.settings)
-        servers = [start("nordrain", "serve") for _ in range(2)]
+        servers = [start("serve") for _ in range(2)]
         assert [readiness(server)["latest_day"] for server in servers] == [None, None]
         assert (feeds.requests, cds.calls) == ([], []), "a server alone contacts no provider"
-        worker = start("nordrain", "worker")
+        worker = start("worker")
         jobs = ("gauges", "analysis", "ngcd", "retraining")
         worker.wait_until(lambda: all(records.read(job).finished for job in jobs))
     assert [records.read(job).errors for job in jobs] == [[]] * 4
@@ -108,7 +108,7 @@ def test_a_killed_workers_jobs_are_finished_by_the_next(
     configure(retrain_every_days=7, retrain_config=config)
     feeds.fail("fmi", "hang")
 
-    first = start("nordrain", "worker")
+    first = start("worker")
     first.wait_until(lambda: feeds.requests_to("fmi"))
     first.wait_until(lambda: list(data_dir.glob("retraining/*/checkpoint.safetensors")))
     training = psutil.Process(first.pid).children(recursive=True)
@@ -118,12 +118,12 @@ def test_a_killed_workers_jobs_are_finished_by_the_next(
     feeds.recover()
 
     # The maps are made while the training, resumed from its checkpoint, goes on.
-    second = start("nordrain", "serve", "--with-worker")
+    second = start("serve --with-worker")
     second.wait_until(lambda: len(analysis_days(data_dir).dates()) >= 3)
     second.wait_for_log("from step [1-9]")
     second.wait_until(lambda: readiness(second)["latest_day"])
     family = psutil.Process(second.pid).children(recursive=True)
-    second.send_signal(signal.SIGTERM)
+    second.terminate()
     assert second.wait(PATIENCE_S) == 0
     wait_until(lambda: have_ended(family))
     assert Records(data_dir).heartbeat().stopped
@@ -131,11 +131,9 @@ def test_a_killed_workers_jobs_are_finished_by_the_next(
 
 
 def test_a_server_replaces_its_dead_worker(feeds, start, data_dir):
-    code = (
-        "import service.cli, service.worker.process as p; p.RESTART_AFTER_S = 0; service.cli.app()"
-    )
+    at_once = "from service.worker import process; process.RESTART_AFTER_S = 0"
     feeds.fail("fmi", "hang")
-    server = start("python", "-c", code, "serve", "--with-worker")
+    server = start("serve --with-worker", at_once)
     server.wait_until(lambda: feeds.requests_to("fmi"))
     feeds.recover()
     children = psutil.Process(server.pid).children()
