@@ -23,11 +23,13 @@ from nordrain.geography.projection import Floats
 from nordrain.geography.terrain import Terrain
 from nordrain.inference.caveats import caveats
 from nordrain.inference.forward import predict
+from nordrain.inference.grid_targets import GridTargets
 from nordrain.inference.layers import Layers
 from nordrain.inference.search import nearest
-from nordrain.inference.targets import GridTargets, PointTargets, Targets, TileTargets
+from nordrain.inference.targets import PointTargets, Targets, TileTargets
 from nordrain.limits import Limits
-from nordrain.neural_process.inputs import Context, Places
+from nordrain.neural_process.inputs import Context
+from nordrain.neural_process.places import Places
 from nordrain.neural_process.weights import Weights, load_weights
 from nordrain.options import AREA_MEMBERS, AreaOptions
 from nordrain.products.areas import Areas
@@ -94,7 +96,8 @@ class Downscaler:
         request = Request.of(gauges, self.limits, **choices)
         grid = Grid.covering(bbox, request.xy_km, resolution_km)
         self.limits.admit_grid(grid, request.options)
-        targets = GridTargets(grid, mask=mask, device=self.device)
+        spacing_km = self.weights.model.config.spacing_km
+        targets = GridTargets(grid, spacing_km, mask=mask, device=self.device)
         layers, attrs, _ = self._infer(request, targets)
         dataset = layers.dataset(("y", "x")).assign_attrs(attrs)
         gauge_x, gauge_y = request.gauges.xy_km.T * 1000
@@ -173,7 +176,7 @@ class Downscaler:
         if len(request.background) and "background" not in model.config.context_sets:
             raise InvalidInput(f"The model {self.version} takes no background. Leave it out.")
         ground_m = self.terrain.height_m(targets.xy_km)
-        places = Places(targets.xy_km[None], self._heights_m(given_height_m, ground_m)[None])
+        places = targets.places(self._heights_m(given_height_m, ground_m))
         with_members = options.members_drawn > 0
         posterior = predict(model, self._context(request), places, loadings=with_members)
         layers = Layers(
@@ -184,7 +187,7 @@ class Downscaler:
             "model": self.version,
             "quantity": QUANTITY,
             "credits": list(dict.fromkeys(credits)),
-            "warnings": [*request.warnings, *caveats(request.background, targets.xy_km, ground_m)],
+            "warnings": [*request.warnings, *caveats(request.background, targets, ground_m)],
             "seed": options.seed,
             **request.period,
         }

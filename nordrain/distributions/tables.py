@@ -3,12 +3,14 @@
 Rows run over 1 / sqrt(shape), which must lie between those of `MAX_SHAPE` and `MIN_SHAPE`.
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
+
+from nordrain.geography.sampling import interpolate
 
 MIN_SHAPE, MAX_SHAPE = 0.25, 400.0
 MAX_LOGIT = 21.0
@@ -19,14 +21,33 @@ FEW_PLACES = 10_000
 _SPREADS = (MAX_SHAPE**-0.5, MIN_SHAPE**-0.5)
 _ROWS, _COLUMNS = 256, 1024
 _KNEE = 6.0
+_BLOCK = 2**18
+
+Function = Callable[[Tensor, Tensor], Tensor]
 
 
+def _in_blocks(function: Function) -> Function:
+    """Keep the many passes over a large map within the processor's cache."""
+
+    @wraps(function)
+    def blockwise(shape: Tensor, values: Tensor) -> Tensor:
+        if values.numel() <= _BLOCK:
+            return function(shape, values)
+        shape, values = torch.broadcast_tensors(shape, values)
+        blocks = (each.flatten().split(_BLOCK) for each in (shape, values))
+        return torch.cat(list(map(function, *blocks))).view(shape.shape)
+
+    return blockwise
+
+
+@_in_blocks
 def quantile(shape: Tensor, tail: Tensor) -> Tensor:
     """Return the value that is exceeded with probability `tail`, within 0.1%."""
     column = _squeezed(tail.logit().clamp_(-MAX_LOGIT, MAX_LOGIT))
     return _look_up(_quantiles(shape.device, shape.dtype), shape, column).exp_().mul_(shape)
 
 
+@_in_blocks
 def tail(shape: Tensor, x: Tensor) -> Tensor:
     """Return the probability of exceeding `x`, within 0.05% of itself."""
     if shape.numel() < FEW_PLACES:
@@ -52,10 +73,7 @@ def _look_up(table: Tensor, shape: Tensor, column: Tensor) -> Tensor:
     low, high = _SPREADS
     row = shape.rsqrt().sub_((low + high) / 2).mul_(2 / (high - low))
     place = torch.view_as_real(torch.complex(column, row))  # pairs them far faster than `stack`
-    values = functional.grid_sample(
-        table[None, None], place.reshape(1, 1, -1, 2), padding_mode="border", align_corners=True
-    )
-    return values.view(place.shape[:-1])
+    return interpolate(table[None], place, align_corners=True)
 
 
 def _axes() -> tuple[Tensor, Tensor]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import torch
@@ -10,6 +11,8 @@ from torch.nn import functional
 
 if TYPE_CHECKING:
     from jaxtyping import Float
+
+MOST_THREADS = 16
 
 
 def sample(
@@ -24,11 +27,21 @@ def sample(
     """
     size_km = xy_km.new_tensor([rasters.shape[2], rasters.shape[1]]) * spacing_km
     unit = (xy_km - (xy_km.new_tensor(origin_km) + size_km / 2)).mul_(2 / size_km)
-    values = functional.grid_sample(
-        rasters[:, None],
-        unit.reshape(len(rasters), 1, -1, 2),
+    values = interpolate(rasters, unit, align_corners=False)
+    if unit.abs_().numel() and unit.amax() <= 1:
+        return values
+    return values.masked_fill_(torch.maximum(*unit.unbind(-1)) > 1, torch.nan)
+
+
+def interpolate(
+    images: Float[Tensor, "task y x"], unit: Float[Tensor, "*place 2"], *, align_corners: bool
+) -> Float[Tensor, "*place"]:
+    """`grid_sample` for one channel, at places from -1 to 1."""
+    if len(images) == 1:  # it gives each image one thread, so pass the image as several
+        images = images.expand(math.gcd(unit.numel() // 2, MOST_THREADS), -1, -1)
+    return functional.grid_sample(
+        images[:, None],
+        unit.reshape(len(images), 1, -1, 2),
         padding_mode="border",
-        align_corners=False,
-    ).view(xy_km.shape[:-1])
-    reach = torch.maximum(*unit.abs_().unbind(-1))
-    return values.masked_fill_(reach > 1, torch.nan)
+        align_corners=align_corners,
+    ).view(unit.shape[:-1])

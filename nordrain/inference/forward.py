@@ -6,22 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import torch
 from torch import Tensor
 
 from nordrain.cancellation import stop_if_cancelled
 from nordrain.distributions import BernoulliGamma
 from nordrain.errors import TooLarge
-from nordrain.neural_process.inputs import Context, Places
+from nordrain.neural_process.inputs import Context
 from nordrain.neural_process.model import CorrConvNP, Encoding
+from nordrain.neural_process.places import Places
 
 if TYPE_CHECKING:
     from jaxtyping import Float
 
 WINDOW_KM = 2600
 """A wider request is encoded in parts. The whole Nordic grid is one."""
-BLOCK_PLACES = 2**16
-BLOCK_PAIRS = 2**20
+BLOCK_SIZE = 160_000
+"""Places, plus their pairs with the gauges just round them."""
 MAX_PAIRS = 300_000_000
 """Places times the gauges just round each: seconds of work, and beyond any real network."""
 
@@ -35,48 +35,51 @@ class Posterior:
 
 def predict(model: CorrConvNP, context: Context, places: Places, *, loadings: bool) -> Posterior:
     """Predict at the places of a single task."""
-    factors = len(model.latent.scales_km) if loadings else 0
-    columns = places.xy_km.new_empty(3 + factors, places.xy_km.shape[1])
-    if columns.shape[1]:
-        _fill(columns, model, context, places)
+    count = 3 + (len(model.latent.scales_km) if loadings else 0)
+    columns = _columns(model, context, places, count).flatten(1)
     return Posterior(BernoulliGamma(*columns[:3]), columns[3:])
 
 
-def _fill(columns: Tensor, model: CorrConvNP, context: Context, places: Places) -> None:
-    x_km, y_km = places.xy_km[0].unbind(1)
-    low_km, high_km = torch.tensor([axis_km.aminmax() for axis_km in (x_km, y_km)]).T
+def _columns(
+    model: CorrConvNP, context: Context, places: Places, count: int
+) -> Float[Tensor, "column place cell"]:
+    """Return the three parameters, and then any loadings."""
+    size = count, places.xy_km.shape[1], places.cells
+    if not size[1]:
+        return places.xy_km.new_empty(size)
+    low_km, high_km = places.bounds_km()
     if (high_km - low_km).max() > WINDOW_KM:
         axis = int((high_km - low_km).argmax())
-        lower = places.xy_km[0, :, axis] < (low_km[axis] + high_km[axis]) / 2
+        along_km = places.xy_km[0, :, axis]
+        lower = along_km < (along_km.min() + along_km.max()) / 2
+        columns = places.xy_km.new_empty(size)
         for half in (lower, ~lower):
-            part = columns[:, half]
-            _fill(part, model, context, places[half])
-            columns[:, half] = part
-        return
+            columns[:, half] = _columns(model, context, places[half], count)
+        return columns
 
     stop_if_cancelled()
     encoding = model.encode(context, model.core_around(low_km, high_km))
+    columns = places.xy_km.new_empty(size)  # only now, so as to reuse what the encoder has freed
     for block in _blocks(encoding, places):
         stop_if_cancelled()
         prediction = model.decode(encoding, places[block])
-        for column, values in zip(columns, vars(prediction.marginal).values(), strict=False):
-            column[block] = values
-        if len(columns) > 3:
-            columns[3:, block] = model.loadings(encoding, prediction).T
+        filled = columns[:, block].view(count, -1)
+        for column, values in zip(filled, vars(prediction.marginal).values(), strict=False):
+            column.copy_(values)
+        if count > 3:
+            filled[3:] = model.loadings(encoding, prediction).T
+    return columns
 
 
 def _blocks(encoding: Encoding, places: Places) -> Iterator[slice]:
-    """Cut the places into blocks, which are shorter where gauges crowd."""
-    count, neighbours = places.xy_km.shape[1], encoding.messages.neighbours
-    crowd = int(neighbours.counts.max())
-    if crowd * BLOCK_PLACES <= 4 * BLOCK_PAIRS:
-        size = BLOCK_PLACES
-    else:
-        size = max(BLOCK_PAIRS // crowd, 1)
-        pairs = int(neighbours.count(encoding.lattice.surround(places.xy_km)).sum())
-        if pairs > MAX_PAIRS:
-            raise TooLarge(
-                f"The places and the gauges close to them make {pairs:,} pairs, and the limit is "
-                f"{MAX_PAIRS:,}. Ask for fewer places in one call."
-            )
-    return (slice(start, start + size) for start in range(0, count, size))
+    """Cut the places into blocks of about equal work, which are shorter where gauges crowd."""
+    nearby = encoding.messages.neighbours.count(encoding.lattice.nodes_around(places.xy_km))
+    pairs = int(nearby.sum()) * places.cells
+    if pairs > MAX_PAIRS:
+        raise TooLarge(
+            f"The places and the gauges close to them make {pairs:,} pairs, and the limit is "
+            f"{MAX_PAIRS:,}. Ask for fewer places in one call."
+        )
+    block = (nearby + 1).cumsum(0) * places.cells // BLOCK_SIZE
+    ends = block.unique_consecutive(return_counts=True)[1].cumsum(0).tolist()
+    return map(slice, [0, *ends], ends)

@@ -57,15 +57,14 @@ class Layers:
 
     def member_mm(self, member: int) -> Tensor:
         """Pass the latent through the published quantile function, so that the two agree."""
-        stop_if_cancelled()
         day, loadings = self.date.toordinal() if self.date else 0, self.posterior.loadings
         noise = self.latent.noise(self.options.seed, member, day, loadings.device)
         return self.posterior.marginal.amount_mm_at(self.targets.scores(noise, loadings))
 
     def nearest_gauge_km(self) -> Tensor:
         if not len(self.gauge_xy_km):
-            return torch.full((len(self.targets.xy_km),), torch.nan)
-        return torch.from_numpy(self.targets.distance_km(KDTree(self.gauge_xy_km)))
+            return torch.full(self.posterior.marginal.shape.shape, torch.nan)
+        return self.targets.distance_km(KDTree(self.gauge_xy_km))
 
 
 def labelled(values: Mapping[str, Layer], dims: tuple[str, ...], options: Options) -> xr.Dataset:

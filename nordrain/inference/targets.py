@@ -1,8 +1,7 @@
-"""The places of an answer: loose points, the unmasked cells of a grid, or scattered tiles."""
+"""The places of an answer: loose points, or the scattered tiles that cover some areas."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -11,11 +10,10 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from nordrain.geography import land
-from nordrain.geography.grid import Grid
 from nordrain.geography.projection import Floats
 from nordrain.inference import search
 from nordrain.neural_process.latent import Noise
+from nordrain.neural_process.places import Places
 
 if TYPE_CHECKING:
     from jaxtyping import Float
@@ -31,69 +29,45 @@ class Targets(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
 
+    def places(self, height_m: Float[Tensor, " place"]) -> Places:
+        """Return them as the model takes them."""
+
     def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
         """Return the latent at each place: its loadings times the noise there."""
 
-    def distance_km(self, gauges: KDTree) -> Floats:
+    def distance_km(self, gauges: KDTree) -> Tensor:
         """Return the distance from each place to the nearest gauge."""
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         """Write one value for each place into an array of this shape."""
 
 
-@dataclass(frozen=True)
 class PointTargets:
-    xy_km: Float[Tensor, "place 2"]
+    def __init__(self, xy_km: Float[Tensor, "place 2"]) -> None:
+        self.xy_km = xy_km
+        self.shape: tuple[int, ...] = (len(xy_km),)
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return (len(self.xy_km),)
+    def places(self, height_m: Float[Tensor, " place"]) -> Places:
+        return Places(self.xy_km[None], height_m[None])
 
     def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
         return noise.at(self.xy_km).mul_(loadings).sum(0)
 
-    def distance_km(self, gauges: KDTree) -> Floats:
-        return search.distance_km(gauges, self.xy_km.cpu().numpy())
+    def distance_km(self, gauges: KDTree) -> Tensor:
+        return torch.from_numpy(search.distance_km(gauges, self.xy_km.cpu().numpy()))
 
     def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
         layer[:] = values.cpu().numpy()
 
 
-class GridTargets:
-    def __init__(self, grid: Grid, *, mask: bool, device: torch.device) -> None:
-        self.shape: tuple[int, ...] = grid.shape
-        x_km, y_km = grid.x_km, grid.y_km
-        self.kept = land.near_land(x_km, y_km) if mask else np.ones(grid.shape, bool)
-        self.x_km, self.y_km = (torch.from_numpy(axis).to(device) for axis in (x_km, y_km))
-        by_axis = np.stack([self._of_kept(x_km), self._of_kept(y_km[:, None])])
-        self.xy_km = torch.from_numpy(by_axis).to(device).T
-
-    def scores(self, noise: Noise, loadings: Float[Tensor, "factor place"]) -> Tensor:
-        fields = noise.on_grid(self.x_km, self.y_km).flatten(1)
-        kept = torch.from_numpy(np.flatnonzero(self.kept)).to(fields.device)
-        return fields.index_select(1, kept).mul_(loadings).sum(0)
-
-    def distance_km(self, gauges: KDTree) -> Floats:
-        x_km, y_km = self.x_km.cpu().numpy(), self.y_km.cpu().numpy()
-        return search.distance_on_grid_km(gauges, x_km, y_km)[self.kept]
-
-    def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
-        layer.fill(np.nan)
-        layer[self.kept] = values.cpu().numpy()
-
-    def _of_kept(self, axis_km: Floats) -> Layer:
-        return np.broadcast_to(axis_km.astype(np.float32), self.shape)[self.kept]
-
-
-class TileTargets:
+class TileTargets(PointTargets):
     """The 1 km cells of equal squares, by square, then row from the south, then column."""
 
     def __init__(self, corners_km: Floats, side_km: int, device: torch.device) -> None:
         corners = torch.from_numpy(corners_km).to(device)
         self.centres_km = torch.arange(side_km, dtype=corners.dtype, device=device) + 0.5
         within_km = torch.cartesian_prod(self.centres_km, self.centres_km).flip(1)
-        self.xy_km = (corners.float()[:, None] + within_km.float()).flatten(0, 1)
-        self.shape: tuple[int, ...] = (len(self.xy_km),)
+        super().__init__((corners.float()[:, None] + within_km.float()).flatten(0, 1))
         self.west_km, self.column = corners[:, 0].unique(return_inverse=True)
         self.south_km, self.row = corners[:, 1].unique(return_inverse=True)
 
@@ -117,12 +91,6 @@ class TileTargets:
             at_corner *= by_row.index_select(0, self.row[block])
             torch.sum((_as_pairs(at_corner) @ within).mul_(weights[:, block]), 0, out=scores[block])
         return scores.flatten()
-
-    def distance_km(self, gauges: KDTree) -> Floats:
-        return search.distance_km(gauges, self.xy_km.cpu().numpy())
-
-    def lay_out(self, values: Float[Tensor, " place"], layer: Layer) -> None:
-        layer[:] = values.cpu().numpy()
 
 
 def _turns(per_km: Float[Tensor, "factor wave"], axis_km: Tensor) -> Tensor:

@@ -13,7 +13,8 @@ from nordrain.geography.terrain import Terrain
 from nordrain.neural_process.comparison import compare_gauges
 from nordrain.neural_process.lattice import Lattice
 from nordrain.neural_process.normals import Normals
-from nordrain.neural_process.set_conv import ContextSet, Gridded, Scattered
+from nordrain.neural_process.places import Places
+from nordrain.neural_process.set_conv import ContextSet, Gridded, Scattered, block_means
 
 if TYPE_CHECKING:
     from jaxtyping import Bool, Float, Int
@@ -23,21 +24,6 @@ VALUE_COUNTS = {"gauges": 9, "terrain": 2, "background": 2, "normals": 2}
 HEIGHT_VALUES = 3
 GROUND_SAMPLES = 2
 """Along each side of a lattice cell. Interpolated, they cover all of its 2 km terrain cells."""
-
-
-@dataclass(frozen=True)
-class Places:
-    """Positions, with heights that are NaN where unknown."""
-
-    xy_km: Float[Tensor, "task place 2"]
-    height_m: Float[Tensor, "task place"]
-
-    def __getitem__(self, places: slice | Tensor) -> Places:
-        return Places(self.xy_km[:, places], self.height_m[:, places])
-
-    @property
-    def xyz_km(self) -> Float[Tensor, "3 task*place"]:
-        return torch.stack([*self.xy_km.unbind(-1), self.height_m / 1000]).flatten(1)
 
 
 class Search(Protocol):
@@ -82,7 +68,7 @@ class Features:
         gauges, gauge_mm = context.gauges, context.gauge_mm
         map_km = context.to_map(lattice.centres_km(gauge_mm.device, GROUND_SAMPLES)[None])
         ground_m = context.terrain.height_m(map_km)
-        mean_ground_m = torch.nn.functional.avg_pool2d(ground_m[:, None], GROUND_SAMPLES)
+        mean_ground_m = block_means(ground_m[:, None], GROUND_SAMPLES)
         around_m = lattice.surround(gauges.xy_km).gather(mean_ground_m.reshape(-1, 1))
         heights = height_values(gauges.height_m, around_m.view_as(gauge_mm))
         compared, regional = compare_gauges(context)

@@ -60,18 +60,20 @@ class Lattice:
 
     def surround(self, xy_km: Float[Tensor, "task place 2"]) -> Stencil:
         """Find the four nodes round each place. Places that it does not hold get edge nodes."""
+        return Stencil(self.nodes_around(xy_km), self.weights_at(xy_km))
+
+    def nodes_around(self, xy_km: Float[Tensor, "task place 2"]) -> Int[Tensor, "task*place 4"]:
         column, row = self.locate(xy_km)
-        left, low = column.floor(), row.floor()
-        east, north = (column - left).flatten(), (row - low).flatten()
-        west, south = 1 - east, 1 - north
-        first = low.clamp_(0, self.rows - 2).int() * self.columns
-        first += left.clamp_(0, self.columns - 2).int()
+        first = row.clamp_(0, self.rows - 2).int() * self.columns
+        first += column.clamp_(0, self.columns - 2).int()
         task = torch.arange(len(first), dtype=first.dtype, device=first.device)
-        first = first.add_(task[:, None], alpha=self.rows * self.columns).flatten()
-        return Stencil(
-            as_columns(first, first + 1, first + self.columns, first + (self.columns + 1)),
-            as_columns(west * south, east * south, west * north, east * north),
-        )
+        first = first.add_(task[:, None], alpha=self.rows * self.columns).reshape(-1, 1)
+        return first + first.new_tensor([0, 1, self.columns, self.columns + 1])
+
+    def weights_at(self, xy_km: Float[Tensor, "task place 2"]) -> Float[Tensor, "task*place 4"]:
+        east, north = ((position - position.floor()).flatten() for position in self.locate(xy_km))
+        west, south = 1 - east, 1 - north
+        return torch.stack([west * south, east * south, west * north, east * north], dim=1)
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,9 @@ class Stencil:
             self.nodes, table, mode="sum", per_sample_weights=self.weights
         )
 
+    def gather_rows(self, table: Float[Tensor, "node channel"]) -> Float[Tensor, "channel place"]:
+        return self.gather(table).T
+
     def scatter(
         self, values: Float[Tensor, "place channel"], node_count: int
     ) -> Float[Tensor, "node channel"]:
@@ -94,10 +99,21 @@ class Stencil:
         return table.index_add_(0, self.nodes.flatten().long(), shares)
 
 
-def as_columns(*columns: Tensor) -> Tensor:
-    """`torch.stack(columns, 1)`, three times as fast on a CPU."""
-    image = torch.stack(columns)[None, :, :, None].contiguous(memory_format=torch.channels_last)
-    return as_table(image)
+@dataclass(frozen=True)
+class TileStencil(Stencil):
+    """Has nodes for each tile, and weights for each of a tile's cells, which all tiles share.
+
+    Interpolation is then a matrix product, and several times as fast.
+    """
+
+    def gather(self, table: Float[Tensor, "node channel"]) -> Float[Tensor, "place channel"]:
+        weights = self.weights.expand(len(self.nodes), -1, -1)
+        return torch.bmm(weights, functional.embedding(self.nodes, table)).flatten(0, 1)
+
+    def gather_rows(self, table: Float[Tensor, "node channel"]) -> Float[Tensor, "channel place"]:
+        corners = functional.embedding(self.nodes, table).permute(2, 0, 1).contiguous()
+        weights = self.weights.T.contiguous().expand(len(corners), -1, -1)
+        return torch.bmm(corners, weights).flatten(1)
 
 
 def as_table(image: Float[Tensor, "task channel y x"]) -> Float[Tensor, "node channel"]:

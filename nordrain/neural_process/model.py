@@ -14,12 +14,13 @@ from nordrain.devices import has_bfloat16
 from nordrain.distributions import MAX_SHAPE, MIN_SHAPE, BernoulliGamma
 from nordrain.neural_process import inputs
 from nordrain.neural_process.comparison import REGIONAL_VALUES
-from nordrain.neural_process.inputs import Context, Features, Places
+from nordrain.neural_process.inputs import Context, Features
 from nordrain.neural_process.latent import LocalisedLatent
 from nordrain.neural_process.lattice import Lattice, Stencil, as_table
 from nordrain.neural_process.near_field import Messages, NearField
 from nordrain.neural_process.neighbours import Neighbours
 from nordrain.neural_process.normals import Normals
+from nordrain.neural_process.places import Places
 from nordrain.neural_process.pointwise import Pointwise
 from nordrain.neural_process.set_conv import SetConv
 from nordrain.neural_process.unet import UNet
@@ -98,7 +99,7 @@ class CorrConvNP(nn.Module):
         )
         self.from_height = nn.Linear(inputs.HEIGHT_VALUES, width, bias=False)
         self.marginal_head = nn.Sequential(Pointwise(width, width // 2), nn.ReLU(inplace=True))
-        self.to_parameters = nn.Linear(width // 2, 3, bias=False)
+        self.to_parameters = Pointwise(width // 2, 3, bias=False)
         self.latent = LocalisedLatent(config.latent_scales_km)
         self.to_loadings = nn.Sequential(
             nn.Linear(config.latent_channels + width, width),
@@ -153,16 +154,16 @@ class CorrConvNP(nn.Module):
 
     def decode(self, encoding: Encoding, targets: Places) -> Prediction:
         """Return each place's distribution, with the latent integrated out."""
-        stencil = encoding.lattice.surround(targets.xy_km)
-        base, slope, around_m = stencil.gather(encoding.linear).split(3, dim=1)
-        heights = inputs.height_values(targets.height_m.flatten(), around_m[:, 0].detach())
+        stencil = targets.stencil(encoding.lattice)
+        base, slope, around_m = stencil.gather_rows(encoding.linear).split(3)
+        heights = inputs.height_values(targets.height_m.flatten(), around_m[0].detach())
         hidden = stencil.gather(encoding.deterministic)
-        hidden += self.near_field(encoding.messages, stencil, targets.xyz_km)
+        hidden = self.near_field(encoding.messages, targets, stencil, hidden)
         hidden = hidden.addmm_(heights, self.from_height.weight.T).relu_()
 
         # One row for each parameter, so that the functions below read contiguous memory.
-        raw = self.to_parameters.weight @ self.marginal_head(hidden).T
-        wet, shape, mean = raw.add_(base.T).addcmul_(slope.T, heights[:, 0], value=0.25)
+        raw = self.to_parameters(self.marginal_head(hidden)).T
+        wet, shape, mean = base.addcmul(slope, heights[:, 0], value=0.25).contiguous().add_(raw)
         shape = MIN_SHAPE * (math.log(MAX_SHAPE / MIN_SHAPE) * (shape / 2 - 1).sigmoid()).exp()
         # Like a logarithm for drizzle and like a root for heavy rain, as the inputs are.
         wet_mean_mm = LEAST_WET_MEAN_MM + 4 * functional.softplus(mean).square()

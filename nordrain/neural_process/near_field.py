@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nordrain.neural_process.lattice import Stencil, as_columns
+from nordrain.neural_process.lattice import Stencil
 from nordrain.neural_process.neighbours import Neighbours
+from nordrain.neural_process.places import Places
 
 if TYPE_CHECKING:
     from jaxtyping import Float
@@ -23,7 +24,7 @@ class Messages:
     neighbours: Neighbours
     xyz_km: Float[Tensor, "3 source"]
     strength: Float[Tensor, "kernel source"]
-    content: Float[Tensor, "source*kernel channel"]
+    content: Float[Tensor, "source kernel channel"]
 
 
 class NearField(nn.Module):
@@ -52,32 +53,42 @@ class NearField(nn.Module):
     ) -> Messages:
         composed = self.compose(features).unflatten(1, (len(self.log_scale_km), -1))
         strength = (2 + 3 * composed[..., 0].T.contiguous().tanh()).exp()
-        return Messages(neighbours, xyz_km, strength, composed[..., 1:].flatten(0, 1))
+        return Messages(neighbours, xyz_km, strength, composed[..., 1:].contiguous())
 
     def forward(
-        self, messages: Messages, targets: Stencil, xyz_km: Float[Tensor, "3 target"]
-    ) -> Float[Tensor, "target output"]:
-        """Heights that are NaN count as equal."""
-        target, source, offsets = messages.neighbours.pairs(targets)
+        self,
+        messages: Messages,
+        targets: Places,
+        stencil: Stencil,
+        hidden: Float[Tensor, "place output"],
+    ) -> Float[Tensor, "place output"]:
+        """Add what the sources say to `hidden`, in place. Heights that are NaN count as equal."""
+        target, source, starts = messages.neighbours.pairs(stencil)
+        cells = targets.height_m.shape[2:]
+
+        def of_source(values: Float[Tensor, " source"]) -> Float[Tensor, "pair *cell"]:
+            return values.index_select(0, source).view(-1, *[1] * len(cells))
+
         east, north, up = (
-            (here.index_select(0, target) - there.index_select(0, source)).square_()
-            for here, there in zip(xyz_km, messages.xyz_km, strict=True)
+            (here - of_source(there)).square_()
+            for here, there in zip(targets.xyz_km_of(target), messages.xyz_km, strict=True)
         )
         flat_km2 = east + north
         taper = (1 - flat_km2 / self.radius_km**2).clamp_(min=0).square_()
         apart_km2 = flat_km2 + up.nan_to_num_() * (2 * self.log_height_stretch).exp()
-        kernels = taper / (1 + apart_km2 * (-2 * self.log_scale_km).exp()).square()
-
         shares = []
-        for kernel, strength in zip(kernels, messages.strength, strict=True):
-            weight = kernel * strength.index_select(0, source)
-            total = weight.new_ones(len(offsets)).index_add(0, target, weight)
+        for log_scale_km, strength in zip(self.log_scale_km, messages.strength, strict=True):
+            fall = (1 + apart_km2 * (-2 * log_scale_km).exp()).square()
+            weight = taper * of_source(strength) / fall
+            total = weight.new_ones(len(starts), *cells).index_add_(0, target, weight)
             shares.append(weight / total.index_select(0, target))
-        count = len(kernels)
-        return functional.embedding_bag(
-            as_columns(*(source * count + kernel for kernel in range(count))).flatten(),
-            messages.content,
-            offsets * count,
-            mode="sum",
-            per_sample_weights=as_columns(*shares).flatten(),
-        )
+
+        if cells:  # a tile's cells share their sources, which makes the sum a matrix product
+            said = torch.stack(shares, 1).mT @ messages.content.index_select(0, source)
+            hidden.view(len(starts), -1).index_add_(0, target, said.flatten(1))
+        else:
+            for share, content in zip(shares, messages.content.unbind(1), strict=True):
+                hidden += functional.embedding_bag(
+                    source, content.contiguous(), starts, mode="sum", per_sample_weights=share
+                )
+        return hidden

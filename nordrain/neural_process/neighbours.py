@@ -48,17 +48,16 @@ class Neighbours:
         node += columns[task, source, across]
         counts = node.bincount(minlength=len(xy_km) * lattice.rows * lattice.columns)
         sources = (task * xy_km.shape[1] + source)[node.argsort(stable=True)]
-        return cls(sources.int(), (counts.cumsum(0) - counts).int(), counts.int())
+        return cls(sources, counts.cumsum(0) - counts, counts)
 
-    def count(self, targets: Stencil) -> Int[Tensor, " target"]:
-        return self.counts.index_select(0, targets.nodes[:, 0])
+    def count(self, nodes: Int[Tensor, "target 4"]) -> Int[Tensor, " target"]:
+        return self.counts.index_select(0, nodes[:, 0])
 
     def pairs(self, targets: Stencil) -> tuple[Tensor, Tensor, Tensor]:
         """Return each pair's target and source, by target, and where each target's pairs start."""
-        square = targets.nodes[:, 0].contiguous()
-        counts = self.counts.index_select(0, square)
-        offsets = counts.cumsum(0, dtype=counts.dtype) - counts
+        counts = self.count(targets.nodes)
         target = torch.repeat_interleave(counts)
-        entry = torch.arange(len(target), dtype=target.dtype, device=target.device)
-        entry += (self.starts.index_select(0, square) - offsets).index_select(0, target)
-        return target, self.sources.index_select(0, entry), offsets
+        firsts = counts.cumsum(0) - counts
+        skipped = self.starts.index_select(0, targets.nodes[:, 0]) - firsts
+        entry = torch.arange(len(target), device=target.device) + skipped.index_select(0, target)
+        return target, self.sources.index_select(0, entry), firsts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import TYPE_CHECKING, Protocol
 
 import torch
@@ -36,8 +37,8 @@ class Scattered:
         size = (len(self.xy_km), lattice.rows, lattice.columns)
         counted = moments(self.values, self.present & lattice.holds(self.xy_km)).mT.flatten(0, 1)
         sums = lattice.surround(self.xy_km).scatter(counted, size[0] * size[1] * size[2])
-        if self.saturate:
-            sums = sums / sums[:, :1].clamp(min=1)
+        if self.saturate and len(counted):
+            sums /= sums[:, :1].clamp(min=1)
         return sums.view(*size, -1).permute(0, 3, 1, 2)
 
 
@@ -50,7 +51,13 @@ class Gridded:
 
     def sums_on(self, lattice: Lattice) -> Float[Tensor, "task channel y x"]:
         fine = moments(self.values, self.present)
-        return functional.avg_pool2d(fine, fine.shape[-1] // lattice.columns)
+        return block_means(fine, fine.shape[-1] // lattice.columns)
+
+
+def block_means(image: Float[Tensor, "*batch y x"], side: int) -> Tensor:
+    """`avg_pool2d`, which is slow unless the channels are many and last."""
+    rows = image.unflatten(-2, (-1, side)).mean(-2)
+    return reduce(torch.add, rows.unflatten(-1, (-1, side)).unbind(-1)) / side
 
 
 def moments(
@@ -83,25 +90,29 @@ class SetConv(torch.nn.Module):
         return [2 * sum(self.sizes)] + [sum(self.sizes)] * (self.levels - 1)
 
     def forward(self, sets: list[ContextSet], lattice: Lattice) -> list[Tensor]:
-        sums = torch.cat([context.sums_on(lattice) for context in sets], dim=1)
-        sums = sums.contiguous(memory_format=torch.channels_last)
-        pyramid = [torch.cat([*self._describe(sums, 0), *self._smooth(sums, 0)], dim=1)]
+        sums = _joined([context.sums_on(lattice) for context in sets])
+        pyramid = [_describe(_joined([sums, self._smooth(sums)]), 2 * self.sizes, level=0)]
         for level in range(1, self.levels):
             sums = functional.avg_pool2d(sums, 2, ceil_mode=True, divisor_override=1)
-            pyramid.append(torch.cat(self._smooth(sums, level), dim=1))
-        return [image.contiguous(memory_format=torch.channels_last) for image in pyramid]
+            pyramid.append(_describe(self._smooth(sums), self.sizes, level))
+        return pyramid
 
-    def _smooth(self, sums: Tensor, level: int) -> list[Tensor]:
-        smooth = functional.conv2d(sums, self.blur, padding=1, groups=len(self.blur))
-        return self._describe(smooth, level)
+    def _smooth(self, sums: Tensor) -> Tensor:
+        return functional.conv2d(sums, self.blur, padding=1, groups=len(self.blur))
 
-    def _describe(self, sums: Tensor, level: int) -> list[Tensor]:
-        channels = []
-        for of_set in sums.contiguous().split(self.sizes, dim=1):
-            density = of_set[:, :1]
-            means = of_set[:, 1:] / (density + EMPTY_DENSITY)
-            variance = means[:, -1:] - means[:, :1].square()
-            # Softened, since a bare root would blow rounding errors up where the spread is 0.
-            spread = (variance.clamp(min=0) + 0.01).sqrt() - 0.1
-            channels += [(4 * density).log1p() / (1 + level), means[:, :-1], 2 * spread]
-        return channels
+
+def _joined(images: list[Tensor]) -> Tensor:
+    """Keeps the channels last in memory, as the convolutions want them."""
+    return torch.cat([image.movedim(1, -1).contiguous() for image in images], -1).movedim(-1, 1)
+
+
+def _describe(sums: Tensor, sizes: list[int], level: int) -> Tensor:
+    """Turn each set's sums into its density, means and spread, in place."""
+    for of_set in sums.split(sizes, dim=1):
+        density = of_set[:, 0].clone()
+        of_set /= (density + EMPTY_DENSITY)[:, None]
+        variance = of_set[:, -1].addcmul(of_set[:, 1], of_set[:, 1], value=-1)
+        # Softened, since a bare root would blow rounding errors up where the spread is 0.
+        of_set[:, -1] = 2 * ((variance.clamp_(min=0) + 0.01).sqrt_() - 0.1)
+        of_set[:, 0] = (4 * density).log1p_() / (1 + level)
+    return sums

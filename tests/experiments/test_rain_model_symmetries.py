@@ -5,7 +5,8 @@ import torch
 
 from nordrain.geography.terrain import Terrain
 from nordrain.inference.search import nearest
-from nordrain.neural_process.inputs import Context, Places
+from nordrain.neural_process.inputs import Context
+from nordrain.neural_process.places import Places
 from trainer.experiments.ladder import RUNGS, Served
 from trainer.experiments.tasks.task import Points, Task
 

@@ -32,7 +32,7 @@ def test_a_cell_is_the_same_in_any_window(downscaler, gauges, box, bbox):
 
 def test_a_cell_is_the_same_however_the_work_is_cut(downscaler, gauges, box, monkeypatch):
     monkeypatch.setattr(forward, "WINDOW_KM", 70)
-    monkeypatch.setattr(forward, "BLOCK_PAIRS", 1000)
+    monkeypatch.setattr(forward, "BLOCK_SIZE", 1000)
     assert_same(box, downscaler.grid(gauges, bbox=BOX, **ASKED))
 
 
@@ -49,10 +49,12 @@ def test_a_point_equals_its_cell_whatever_else_is_asked(
     assert_same(cells, points.isel(point=slice(-2)))
 
 
-def test_a_coarse_cell_is_the_value_at_its_centre(downscaler, gauges, box):
-    fine, coarse = xr.align(box, downscaler.grid(gauges, bbox=BOX, resolution_km=5, **ASKED))
-    assert coarse.mean_mm.count() > 100
-    assert_same(fine, coarse)
+@pytest.mark.parametrize("resolution_km", [2, 4, 5, 8])
+def test_a_coarse_cell_is_the_value_at_its_centre(downscaler, gauges, table_at, resolution_km):
+    grid = downscaler.grid(gauges, bbox=BOX, resolution_km=resolution_km, **ASKED)
+    cells = grid.stack(point=("y", "x")).dropna("point")
+    assert cells.sizes["point"] > 100
+    assert_same(cells, downscaler.points(gauges, table_at(np.c_[cells.x, cells.y] / 1000), **ASKED))
 
 
 def test_row_order_changes_nothing(downscaler, gauges, box):

@@ -8,7 +8,8 @@ from nordrain.inference import search
 from nordrain.neural_process import cross_validation
 from nordrain.neural_process.comparison import compare_gauges
 from nordrain.neural_process.cross_validation import Neighbourhoods
-from nordrain.neural_process.inputs import Context, Places
+from nordrain.neural_process.inputs import Context
+from nordrain.neural_process.places import Places
 from trainer.tasks import task
 
 ROUGHNESS, BACKGROUND_SLOPE = 1, 6

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from nordrain.geography.terrain import Terrain
-from nordrain.neural_process.inputs import Context, Places
+from nordrain.neural_process.inputs import Context
+from nordrain.neural_process.places import Places
 
 if TYPE_CHECKING:
     from jaxtyping import Float, Int
