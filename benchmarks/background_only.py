@@ -13,7 +13,7 @@ import torch
 
 from nordrain import Downscaler
 from nordrain.distributions import BernoulliGamma
-from trainer.evaluation.methods import PARAMETERS
+from nordrain.fields import PARAMETERS
 
 
 def score(downscaler: Downscaler, day: pd.DataFrame) -> pd.DataFrame:

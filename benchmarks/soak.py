@@ -25,8 +25,9 @@ import pandas as pd
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.speed.doors import serving
-from benchmarks.speed.inputs import BOX, PARAMETERS, make_gauges
+from benchmarks.speed.inputs import BOX, make_gauges
 from ingest.readings import Delivery, gauge_days
+from nordrain.fields import PARAMETERS
 from nordrain.providers.positions import Position
 from nordrain.providers.reading import Reading
 from service.models import Models

@@ -17,6 +17,8 @@ class Field:
     """The leading dimension of a field that is a list."""
 
 
+PARAMETERS = ("wet_probability", "gamma_shape", "gamma_scale_mm")
+"""The fields that fix a place's distribution, in the order of `BernoulliGamma`."""
 FIELDS = {
     "wet_probability": Field("Probability of more than 0 mm", "1"),
     "gamma_shape": Field("Gamma shape of the amount when wet", "1"),

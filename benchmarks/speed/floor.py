@@ -1,4 +1,4 @@
-"""The least time that the main job could take on this machine, and where its time goes."""
+"""The least time that a job could take on this machine, and where its time goes."""
 
 import pkgutil
 import time
@@ -15,10 +15,11 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.speed.calls import Call
 from benchmarks.speed.measuring import Figures, apart, elapsed_ms
-from benchmarks.speed.predictions import MAIN_JOB
+from benchmarks.speed.predictions import MAIN_JOB, TEN_POINTS
 from benchmarks.speed.run import Run
 from nordrain import Downscaler
 
+JOBS = {"Grid": MAIN_JOB, "Ten points": TEN_POINTS}
 STAGES = {
     "Validating and projecting the gauges": "nordrain.request.Request.of",
     "The mask and the cells": "nordrain.downscaler.GridTargets",
@@ -34,40 +35,44 @@ REPEATS = 5
 
 
 def floor(run: Run) -> None:
-    call = MAIN_JOB.scaled(run)
-    found = apart(_profile, call, run.random()) | apart(_rates, run.count(1024))
+    jobs = {name: apart(_profile, call.scaled(run), run.random()) for name, call in JOBS.items()}
+    rates = apart(_rates, run.count(1024))
     caption = (
-        "1,500 gauges to the Nordic grid, in process. The operations are those of the convolutions"
-        " and matrix\nproducts, as torch's `FlopCounterMode` counts them."
+        "In process: 1,500 gauges to the Nordic grid, and 500 to 10 points spread over it. The"
+        " operations are\nthose of the convolutions and matrix products, as torch's"
+        " `FlopCounterMode` counts them."
     )
-    with run.table("The main job by stage", caption):
+    with run.table("Where the time goes", caption):
         for stage in (*STAGES, REST, WHOLE):
-            ms, gflop = found[f"{stage} ms"], found[f"{stage} GFLOP"]
-            share = 100 * ms / found[f"{WHOLE} ms"]
-            run.figures[stage] = {"ms": ms, "%": share, "GFLOP": gflop}
+            run.figures[stage] = {
+                f"{name} {unit}": found[f"{stage} {unit}"]
+                for name, found in jobs.items()
+                for unit in ("ms", "GFLOP")
+            }
 
     caption = (
         "The rate is the better of a large matrix product's and a convolution's, in float32. The"
-        " bandwidth is\nthat of a large copy. The bytes are the weights, a height for each cell,"
+        " bandwidth is\nthat of a large copy. The bytes are the weights, a height for each place,"
         " and the answer."
     )
     with run.table("The floor", caption):
-        for row, amount, rate in (
-            ("Operations, in GFLOP", found[f"{WHOLE} GFLOP"], found["GFLOP/s"]),
-            ("Bytes, in GB", found["GB"], found["GB/s"]),
-        ):
-            floor_ms = 1000 * amount / rate
-            run.figures[row] = {
-                "The job needs": amount,
-                "The machine does in a second": rate,
-                "Floor ms": floor_ms,
-                "The job's time over it": found[f"{WHOLE} ms"] / floor_ms,
-            }
+        for name, found in jobs.items():
+            for what, amount, rate in (
+                ("operations, in GFLOP", found[f"{WHOLE} GFLOP"], rates["GFLOP/s"]),
+                ("bytes, in GB", found["GB"], rates["GB/s"]),
+            ):
+                floor_ms = 1000 * amount / rate
+                run.figures[f"{name}: {what}"] = {
+                    "The job needs": amount,
+                    "The machine does in a second": rate,
+                    "Floor ms": floor_ms,
+                    "The job's time over it": found[f"{WHOLE} ms"] / floor_ms,
+                }
 
 
 def _profile(call: Call, random: np.random.Generator) -> Figures:
     downscaler = Downscaler.load(device="cpu")
-    job = partial(downscaler.grid, *call.tables(random).values(), **call.options)
+    job = partial(getattr(downscaler, call.kind), *call.tables(random).values(), **call.options)
     answer = job()
     runs = [_by_stage(job, time.perf_counter) for _ in range(REPEATS if call.budget_s else 1)]
     with FlopCounterMode(display=False) as counter:

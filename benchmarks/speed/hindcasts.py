@@ -12,11 +12,12 @@ import psutil
 
 from benchmarks.speed import doors
 from benchmarks.speed.doors import COMMAND, HTTP, NORDRAIN, PYTHON, as_text, time_command
-from benchmarks.speed.inputs import PARAMETERS, make_catchments, write_long_table
+from benchmarks.speed.inputs import make_catchments, write_long_table
 from benchmarks.speed.measuring import PATIENCE_S, Figures, apart, elapsed_ms, peak_mb
 from benchmarks.speed.predictions import AREA_LEVELS
 from benchmarks.speed.run import Run
 from nordrain import Downscaler, read_areas
+from nordrain.fields import PARAMETERS
 from nordrain.hindcast import Catchments, Maps, hindcast, read_record
 from nordrain.options import AREA_MEMBERS, AreaOptions, Options
 from service.hindcasts.formats import DOWNLOADS

@@ -17,7 +17,6 @@ from nordrain.geography.projection import unproject
 
 BOX = (12.5, 59.0, 17.5, 61.6)
 """About 300 x 300 km."""
-PARAMETERS = ["wet_probability", "gamma_shape", "gamma_scale_mm"]
 RANGE_KM = 100
 FIRST_DAY = dt.date(1995, 1, 1)
 

@@ -8,10 +8,11 @@ from scipy import stats
 from benchmarks.speed import peers
 from benchmarks.speed.calls import Call, measure_call
 from benchmarks.speed.doors import PYTHON
-from benchmarks.speed.inputs import BOX, PARAMETERS, RANGE_KM, cells_km, places_km, rain_mm
+from benchmarks.speed.inputs import BOX, RANGE_KM, cells_km, places_km, rain_mm
 from benchmarks.speed.measuring import Figures, apart, bare
 from benchmarks.speed.run import Run
 from nordrain import Downscaler
+from nordrain.fields import PARAMETERS
 from nordrain.formats import formats_for
 from nordrain.geography.grid import Extent
 
@@ -25,6 +26,7 @@ SQUARES = {
 }
 
 MAIN_JOB = Call("grid", 1500, None, {"bbox": "nordic", "fields": PARAMETERS}, budget_s=1.5)
+TEN_POINTS = Call("points", 500, places=10, budget_s=1)
 WITH_LEVELS = MAIN_JOB.options | {
     "fields": [*PARAMETERS, "quantiles_mm", "exceedance"],
     "quantiles": QUANTILES,
@@ -90,11 +92,10 @@ def points(run: Run) -> None:
         " spread over\nthe Nordic grid, unless the row says otherwise. PyKrige fits and predicts"
         " in one process."
     )
-    spread = Call("points", 500, places=10, budget_s=1)
     with run.table("Points", caption):
         for row, call in {
-            "10 points": spread,
-            "10 points, all within 300 km": replace(spread, region=BOX),
+            "10 points": TEN_POINTS,
+            "10 points, all within 300 km": replace(TEN_POINTS, region=BOX),
             "10,000 points": Call("points", 1500, places=10_000),
         }.items():
             measure_call(run, row, call)

@@ -8,10 +8,9 @@ import torch
 
 from nordrain.distributions import BernoulliGamma
 from nordrain.downscaler import Downscaler
+from nordrain.fields import PARAMETERS
 from nordrain.gauges import Background, Gauges, Points
 from nordrain.geography.projection import Floats
-
-PARAMETERS = ("wet_probability", "gamma_shape", "gamma_scale_mm")
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from nordrain.errors import InvalidInput
+from nordrain.fields import PARAMETERS
 from nordrain.gauges import Gauges
 from nordrain.gauges.rows import LEFT_OUT
-from nordrain.products.check.faults import PARAMETERS
 from nordrain.products.check.findings import examine
 from nordrain.products.check.held_out import HeldOut
 from nordrain.products.check.reasons import OK, SUSPECT, UNTESTABLE, explain

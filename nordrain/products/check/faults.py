@@ -9,9 +9,9 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
+from nordrain.fields import PARAMETERS
 from nordrain.geography.projection import Floats
 
-PARAMETERS = ("wet_probability", "gamma_shape", "gamma_scale_mm")
 STEP_MM = 0.1
 """A reading stands for every amount that rounds to it."""
 LEAST_ERROR_MM = 1.0

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from nordrain.distributions import BernoulliGamma
+from nordrain.fields import PARAMETERS
 from nordrain.gauges.merging import MERGE_RADIUS_KM
-from nordrain.products.check.faults import PARAMETERS, Fault
+from nordrain.products.check.faults import Fault
 from nordrain.products.check.findings import MIN_NEIGHBOURS, REACH_KM, SUSPECT_ODDS, Findings
 
 OK, SUSPECT, UNTESTABLE = "ok", "suspect", "untestable"
