@@ -7,9 +7,9 @@ import pytest
 import shapely
 import torch
 import xarray as xr
-from standins.gpu import GPU, PretendGpu
 
 from nordrain import Downscaler
+from standins.gpu import GPU, PretendGpu
 
 BOX = (9.5, 59.2, 10.5, 59.6)
 ASKED = {"quantiles": [0.9], "thresholds_mm": [1], "members": 2, "date": "2025-12-03"}
