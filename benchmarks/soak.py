@@ -4,7 +4,7 @@
 
 The server runs on loopback with the default settings and one stored Nordic day. No client pauses
 unless a 503 tells it to, and most requests are new to the cache. Exits with 1 on an unexpected
-status or a broken connection.
+status or a broken connection, and prints the server's warnings and errors.
 """
 
 import argparse
@@ -24,7 +24,7 @@ import httpx
 import pandas as pd
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.speed.doors import serving
+from benchmarks.speed.doors import NORDRAIN, started
 from benchmarks.speed.inputs import BOX, make_gauges
 from ingest.readings import Delivery, gauge_days
 from nordrain.fields import PARAMETERS
@@ -99,7 +99,7 @@ def store_a_day(settings: Settings) -> None:
 
 
 class Soak:
-    def __init__(self, url: httpx.URL, minutes: float) -> None:
+    def __init__(self, url: str, minutes: float) -> None:
         self.url, self.started_s, self.length_s = url, time.monotonic(), 60 * minutes
         self.replies: list[dict[str, Any]] = []
         self.memory: list[dict[str, float]] = []
@@ -170,7 +170,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NORDRAIN_DATA_DIR"] = folder
         store_a_day(Settings())
-        with serving(Path(folder)) as client:
-            soak = Soak(client.base_url, minutes)
+        with started([NORDRAIN, "serve", "--port=0"], Path(folder), data_dir=folder) as server:
+            soak = Soak(server.url, minutes)
             asyncio.run(soak.run())
+            for line in server.log.splitlines():
+                if '"level": "info"' not in line:
+                    print(line, file=sys.stderr)
     sys.exit(0 if soak.report() else 1)

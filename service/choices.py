@@ -18,7 +18,7 @@ from nordrain.options import AREA_MEMBERS
 from service.setting_types import Date
 
 MAX_FAULTS = 20
-_LISTS = {"quantiles", "thresholds_mm", "fields", "bbox", "lat", "lon", "elevation_m"}
+_LISTS = {"quantiles", "thresholds_mm", "fields", "bbox", "lat", "lon", "elevation_m", "sum_days"}
 # Where one sentence serves better than pydantic's several.
 _CURES = {
     "areas": "Give a GeoJSON FeatureCollection, Feature or polygon",

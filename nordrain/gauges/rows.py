@@ -43,7 +43,7 @@ def ids_as_given(table: Table, texts: Cells) -> Cells:
 
     def as_given(cell: object, text: str | None) -> str | int | None:
         # pandas turns whole ids with a gap into floats. JSON writers stop at 64 bits.
-        if text and isinstance(cell, int | float | np.integer) and abs(cell) < 2**63:
+        if text and isinstance(cell, int | float | np.integer) and -(2**63) < cell < 2**63:
             return text if cell % 1 else int(cell)
         return text
 

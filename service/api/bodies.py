@@ -2,8 +2,6 @@
 
 import codecs
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import from_json
@@ -13,25 +11,15 @@ from nordrain.errors import InvalidInput, invalid
 from nordrain.gauges.workbooks import ZIP_START
 from nordrain.limits import Limits
 from service.api.calls import Call
-from service.api.multipart import read_upload
+from service.api.multipart import is_upload, read_upload
 from service.api.schemas import PointsQuery
+from service.api.uploads import Message
 from service.choices import Choices, explained, read_text
 from service.prediction import GaugeFiles, Tables
 
 _JSON_START = re.compile(rb"\s*(\[\s*)?\{")
 # Keys at the top of SMHI's JSON and of Frost's.
 _DOWNLOAD_KEYS = {"parameter", "data"}
-
-
-@dataclass(frozen=True)
-class Message:
-    """A request's content, received in full and not yet parsed."""
-
-    body: bytes
-    content_type: str
-    query: Sequence[tuple[str, str]]
-    digest: str
-    """A SHA-256 of the three."""
 
 
 def parse(message: Message, call: Call, limits: Limits) -> tuple[Tables, Choices]:
@@ -53,9 +41,9 @@ def parse(message: Message, call: Call, limits: Limits) -> tuple[Tables, Choices
 
 
 def _read_body(message: Message, call: Call, limits: Limits) -> dict[str, Any]:
-    body, (media_type, parameters) = message.body, parse_options_header(message.content_type)
-    if media_type == b"multipart/form-data":
-        return read_upload(body, parameters.get(b"boundary"), call.tables)
+    if is_upload(message):
+        return read_upload(message, call.tables)
+    body, (media_type, _) = message.body, parse_options_header(message.content_type)
     # curl labels both JSON and files as a form, unless it is told otherwise.
     text = body.removeprefix(codecs.BOM_UTF8)
     if media_type.endswith(b"json") or _JSON_START.match(text):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from nordrain.hindcast.run import Stage
 from service.api import openapi
+from service.api.openapi import FILE
 from service.hindcasts.choices import HindcastChoices
 from service.hindcasts.formats import DOWNLOADS
 from service.hindcasts.jobs import Phase
@@ -34,8 +35,7 @@ def _problems(texts: dict[int, str]) -> dict[int, Any]:
     return openapi.problem_responses(common | texts)
 
 
-_FILE = {"type": "string", "format": "binary"}
-_PARTS = {"observations": {"type": "array", "items": _FILE}, "stations": _FILE, "areas": _FILE}
+PARTS = ("observations", "stations", "areas")
 _GONE = {404: "The job has expired, was cancelled, or is another key's."}
 
 ON_SUBMIT: dict[str, Any] = {
@@ -54,9 +54,9 @@ ON_SUBMIT: dict[str, Any] = {
         "requestBody": {
             "description": "A long table, or an upload. May be left out with `archive`.",
             "content": {
-                "multipart/form-data": {"schema": {"type": "object", "properties": _PARTS}},
+                **openapi.upload_of(PARTS),
                 "text/csv": {"schema": {"type": "string"}},
-                DOWNLOADS["parquet"].media_type: {"schema": _FILE},
+                DOWNLOADS["parquet"].media_type: {"schema": FILE},
             },
         },
     },
@@ -65,7 +65,7 @@ ON_A_JOB: dict[str, Any] = {"responses": {200: {"model": JobStatus}, **_problems
 ON_RESULT: dict[str, Any] = {
     "response_class": Response,
     "responses": {
-        200: {"content": {each.media_type: {"schema": _FILE} for each in DOWNLOADS.values()}},
+        200: {"content": {each.media_type: {"schema": FILE} for each in DOWNLOADS.values()}},
         **_problems(_GONE | {409: "The job is not done, or has failed."}),
     },
 }

@@ -2,23 +2,20 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import FileResponse
-from python_multipart.multipart import parse_options_header
 
 from ingest.archive import ArchiveError
 from nordrain.cancellation import stop_if_cancelled
 from nordrain.errors import invalid
 from service.api import access
-from service.api.bodies import Message
-from service.api.hindcast_schemas import ON_A_JOB, ON_CANCEL, ON_RESULT, ON_SUBMIT, JobStatus
-from service.api.multipart import read_upload
+from service.api.hindcast_schemas import ON_A_JOB, ON_CANCEL, ON_RESULT, ON_SUBMIT, PARTS, JobStatus
+from service.api.multipart import is_upload, read_upload
 from service.api.problems import problem
-from service.api.resources import Resources, repeat, resources_of
+from service.api.resources import Resources, resources_of
+from service.api.uploads import Message
 from service.choices import read_text
 from service.freshness import utc_now
 from service.hindcasts.choices import HindcastChoices
@@ -30,7 +27,6 @@ from service.prediction import GaugeFiles
 from service.worker.records import Records
 
 PATH = "/v1/hindcasts"
-PARTS = ("observations", "stations", "areas")
 LATER = {"Retry-After": "60"}
 PRIVATE = {"Cache-Control": "no-store"}
 NO_WORKER = "No worker is running. Start `nordrain worker`, or `nordrain serve --with-worker`."
@@ -38,19 +34,7 @@ NO_JOB = "There is no such job for this key. It may have been cancelled, or have
 
 _admitting = threading.Lock()
 
-
-@asynccontextmanager
-async def _sweeping(app: FastAPI) -> AsyncIterator[None]:
-    """The worker sweeps too, but a job must expire whichever of the two is down."""
-    settings = app.state.resources.settings
-    chore = asyncio.create_task(repeat(JobStore(settings).sweep, settings.worker_poll_s))
-    try:
-        yield
-    finally:
-        chore.cancel()
-
-
-router = APIRouter(prefix=PATH, lifespan=_sweeping)
+router = APIRouter(prefix=PATH)
 
 
 async def _owner(request: Request, caller: Annotated[str, Depends(access.identify)]) -> str | None:
@@ -77,7 +61,7 @@ async def submit(request: Request, owner: Owner) -> Response:
 
 @router.get("/{id}", summary="A hindcast's progress", operation_id="hindcast_status", **ON_A_JOB)
 def status(request: Request, id: str, owner: Owner) -> Response:
-    jobs = JobStore(resources_of(request).settings)
+    jobs = resources_of(request).jobs
     job = jobs.find(id, owner)
     return _reply(_status(id, job, jobs)) if job else problem(404, NO_JOB)
 
@@ -87,7 +71,7 @@ def status(request: Request, id: str, owner: Owner) -> Response:
 )
 def result(request: Request, id: str, owner: Owner) -> Response:
     """The file. `Range` resumes a download."""
-    if not (job := JobStore(resources_of(request).settings).find(id, owner)):
+    if not (job := resources_of(request).jobs.find(id, owner)):
         return problem(404, NO_JOB)
     if (state := job.state()).state != "done":
         return problem(409, state.error or f"The job is {state.state}. Wait until it is done.")
@@ -104,14 +88,14 @@ def result(request: Request, id: str, owner: Owner) -> Response:
 )
 def cancel(request: Request, id: str, owner: Owner) -> Response:
     """Stop the job if it is running, and delete its input and its result."""
-    if not (job := JobStore(resources_of(request).settings).find(id, owner)):
+    if not (job := resources_of(request).jobs.find(id, owner)):
         return problem(404, NO_JOB)
     job.remove()
     return Response(status_code=204)
 
 
 def _add(shared: Resources, message: Message, formats: list[Any], owner: str | None) -> JobStatus:
-    settings, jobs = shared.settings, JobStore(shared.settings)
+    settings, jobs = shared.settings, shared.jobs
     choices = read_text(HindcastChoices, message.query)
     files, others = _read_files(message)
     inputs = Inputs(files, **others)
@@ -136,10 +120,9 @@ def _add(shared: Resources, message: Message, formats: list[Any], owner: str | N
 
 def _read_files(message: Message) -> tuple[list[tuple[str, bytes]], dict[str, Any]]:
     """Return the gauge files, and the other parts by name."""
-    media_type, parameters = parse_options_header(message.content_type)
-    if media_type != b"multipart/form-data":
+    if not is_upload(message):
         return [("", message.body)] if message.body else [], {}
-    parts: dict[str, Any] = read_upload(message.body, parameters.get(b"boundary"), PARTS)
+    parts: dict[str, Any] = read_upload(message, PARTS)
     return list(parts.pop("observations", GaugeFiles([])).sources), parts
 
 

@@ -5,16 +5,19 @@ from collections.abc import Callable, Sequence
 
 from python_multipart import FormParser
 from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import Field, File
+from python_multipart.multipart import Field, File, parse_options_header
 
 from nordrain.errors import InvalidInput, TooLarge, invalid
 from nordrain.providers.collecting import MAX_FILES
+from service.api.uploads import Message
 from service.prediction import GaugeFiles
 
 
-def read_upload(
-    body: bytes, boundary: bytes | None, accepted: Sequence[str]
-) -> dict[str, bytes | GaugeFiles]:
+def is_upload(message: Message) -> bool:
+    return parse_options_header(message.content_type)[0] == b"multipart/form-data"
+
+
+def read_upload(message: Message, accepted: Sequence[str]) -> dict[str, bytes | GaugeFiles]:
     """There may be many parts of observations, and one of each other table."""
     tables: dict[str, bytes | GaugeFiles] = {}
     gauge_files: list[tuple[str, bytes]] = []
@@ -37,11 +40,12 @@ def read_upload(
         else:
             raise TooLarge(f"The upload is over the limit of {MAX_FILES:,} files. Join some.")
 
-    _parse(body, boundary, keep)
+    _parse(message, keep)
     return tables | ({"observations": GaugeFiles(gauge_files)} if gauge_files else {})
 
 
-def _parse(body: bytes, boundary: bytes | None, keep: Callable[[Field | File], None]) -> None:
+def _parse(message: Message, keep: Callable[[Field | File], None]) -> None:
+    boundary = parse_options_header(message.content_type)[1].get(b"boundary")
     ends: list[bool] = []
     broken = InvalidInput("The upload is cut short, or is not multipart/form-data. Send it again.")
     try:
@@ -50,7 +54,7 @@ def _parse(body: bytes, boundary: bytes | None, keep: Callable[[Field | File], N
         parser = FormParser(
             "multipart/form-data", keep, keep, lambda: ends.append(True), boundary, config=config
         )
-        parser.write(body)
+        parser.write(message.body)
     except FormParserError:
         raise broken from None
     if not ends:

@@ -9,7 +9,7 @@ from nordrain.formats import Format
 from service.api import examples, problems
 from service.api.calls import Call
 
-_FILE = {"type": "string", "format": "binary"}
+FILE = {"type": "string", "format": "binary"}
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _PROBLEMS = {
     401: "The API key is missing or wrong.",
@@ -79,24 +79,28 @@ def parameters(
     ]
 
 
+def upload_of(tables: Collection[str]) -> dict[str, Any]:
+    parts = dict.fromkeys(tables, FILE) | {"observations": {"type": "array", "items": FILE}}
+    return {"multipart/form-data": {"schema": {"type": "object", "properties": parts}}}
+
+
 def _responses(answer: type[BaseModel] | None, formats: Mapping[str, Format]) -> dict[int, Any]:
-    files = {f.media_type: {"schema": _FILE} for f in formats.values() if f.name != "json"}
+    files = {f.media_type: {"schema": FILE} for f in formats.values() if f.name != "json"}
     success = {200: {"model": answer, "description": "The answer.", "content": files}}
     return success | problem_responses(_PROBLEMS)
 
 
 def _contents(call: Call) -> dict[str, Any]:
-    parts = dict.fromkeys(call.tables, _FILE) | {"observations": {"type": "array", "items": _FILE}}
     contents: dict[str, Any] = {
         "application/json": {
             "schema": call.body.model_json_schema(),
             "examples": {summary: {"value": value} for summary, value in call.examples.items()},
         },
-        "multipart/form-data": {"schema": {"type": "object", "properties": parts}},
+        **upload_of(call.tables),
     }
     if call.places == "areas":
         return contents | {"application/geo+json": {"schema": {"type": "object"}}}
     table: dict[str, Any] = {"schema": {"type": "string"}}
     if call.places is None:  # only then is a gauge file alone a whole request
         table["examples"] = {"A gauge file": {"value": examples.GAUGE_FILE}}
-    return contents | {"text/csv": table, _WORKBOOK: {"schema": _FILE}}
+    return contents | {"text/csv": table, _WORKBOOK: {"schema": FILE}}

@@ -17,6 +17,7 @@ from service.api.calls import Call
 from service.api.compression import Encoding
 from service.api.negotiation import choose_format
 from service.api.resources import Resources, resources_of
+from service.api.uploads import Message
 from service.prediction import Plan
 
 
@@ -48,7 +49,7 @@ class _Asked:
             self.request, self.shared.cache, work.key, lambda: self._run_in_lane(work)
         )
 
-    async def _plan_in_lane(self, message: bodies.Message) -> _Work:
+    async def _plan_in_lane(self, message: Message) -> _Work:
         def prepare() -> _Work:
             tables, choices = bodies.parse(message, self.call, settings.limits)
             plan = self.call.plan(tables, choices, self.format, settings)
@@ -66,19 +67,19 @@ class _Asked:
 
         return await in_lane(self.request, run, work.plan.effort)
 
-    async def _remember_key(self, message: bodies.Message, work: _Work) -> None:
+    async def _remember_key(self, message: Message, work: _Work) -> None:
         # With a stored day, a late report makes another plan of the same bytes.
         if self.shared.own_cache and work.plan.choices.day is None:
             await self.shared.own_cache.put(self._name(message, work.downscaler), work.key.encode())
 
-    async def _recall_unparsed(self, message: bodies.Message) -> Content | None:
+    async def _recall_unparsed(self, message: Message) -> Content | None:
         keys, answers = self.shared.own_cache, self.shared.cache
-        name = self._name(message, self.shared.models.get())
-        if keys and answers and (key := await keys.get(name)):
-            return await answers.get(str(key, "ascii"))
-        return None
+        if keys is None or answers is None:
+            return None
+        key = await keys.get(self._name(message, self.shared.models.get()))
+        return await answers.get(str(key, "ascii")) if key else None
 
-    def _name(self, message: bodies.Message, downscaler: Downscaler) -> str:
+    def _name(self, message: Message, downscaler: Downscaler) -> str:
         path, format = self.request.scope["path"], self.format.name
         return self.encoding.key(f"{message.digest} {path} {format} {downscaler.version}")
 

@@ -16,6 +16,7 @@ from service.api.redis_link import RedisLink
 from service.api.threads import then_dismiss_helpers
 from service.api.uploads import Uploads
 from service.freshness import Freshness
+from service.hindcasts.jobs import JobStore
 from service.models import Models
 from service.settings import Settings
 from service.stored_days import StoredDays
@@ -35,7 +36,7 @@ class Resources:
         url, rate = settings.redis_url, settings.rate_limit
         self.redis = RedisLink(url, settings.redis_timeout_s) if url else None
         self.rate_limit = RateLimit(rate, self.redis) if rate else None
-        self.days = StoredDays(settings)
+        self.days, self.jobs = StoredDays(settings), JobStore(settings)
         keeps = settings.cache_lifetime_s > 0
         # Answers from stored days stay in memory: a tile should not wait for a trip to Redis.
         self.own_cache = MemoryCache(settings) if keeps else None
@@ -51,8 +52,13 @@ class Resources:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         period_s = self.settings.model_poll_s
-        chores = [repeat(self.models.refresh, period_s), repeat(self._find_latest_map, period_s)]
-        chores.append(repeat(memory.return_freed, memory.RETURN_EVERY_S))
+        chores = [
+            repeat(self.models.refresh, period_s),
+            repeat(self._find_latest_map, period_s),
+            repeat(memory.return_freed, memory.RETURN_EVERY_S),
+            # The worker sweeps too, but a job must expire whichever of the two is down.
+            repeat(self.jobs.sweep, self.settings.worker_poll_s),
+        ]
         if self.redis:
             await asyncio.to_thread(self.redis.probe)
             chores.append(repeat(self.redis.probe, CHORE_PERIOD_S))

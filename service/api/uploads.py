@@ -2,18 +2,29 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from fastapi import HTTPException, Request
 
 from nordrain.errors import TooLarge
-from service.api.bodies import Message
 from service.api.lanes import Busy
 from service.settings import Settings
 
 LARGE_SHARE = 0.75
 """How much of the room large bodies may fill. The rest is kept for small ones."""
+
+
+@dataclass(frozen=True)
+class Message:
+    """A request's content, received in full and not yet parsed."""
+
+    body: bytes
+    content_type: str
+    query: Sequence[tuple[str, str]]
+    digest: str
+    """A SHA-256 of the three."""
 
 
 class Uploads:

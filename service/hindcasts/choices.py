@@ -1,8 +1,8 @@
 """What a caller chooses for a hindcast. The names are those of `predict` wherever it has them."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from nordrain.options import AREA_MEMBERS
 from service.choices import AreaChoices, Box, GridChoices
@@ -14,10 +14,6 @@ OF_CATCHMENTS = ("id_property", "sum_days")
 
 def _as_for_one_day(name: str) -> Any:
     return (AreaChoices.model_fields | GridChoices.model_fields)[name]
-
-
-def _split(given: object) -> object:
-    return given.split(",") if isinstance(given, str) else given
 
 
 class HindcastChoices(BaseModel):
@@ -36,7 +32,7 @@ class HindcastChoices(BaseModel):
     mask: bool = _as_for_one_day("mask")
 
     id_property: str | None = _as_for_one_day("id_property")
-    sum_days: Annotated[list[int], BeforeValidator(_split)] = Field(
+    sum_days: list[int] = Field(
         [], fail_fast=True, description="For areas: also give the sums over this many days."
     )
 
