@@ -14,6 +14,7 @@ from zarr.codecs import ZstdCodec
 from ingest.archive.errors import ArchiveError, NoSuchDay, writing_to
 from ingest.archive.zipped import Snapshot, pack
 from ingest.day_files import day_path, stored_dates
+from ingest.wording import other_format
 from nordrain.files import remove_leftovers, write_atomically
 
 FORMAT_VERSION = 1
@@ -69,10 +70,7 @@ class DayStore:
         version = snapshot.attributes().get(_VERSION_KEY)
         if version != FORMAT_VERSION:
             snapshot.close()
-            raise ArchiveError(
-                f"{path} has format version {version}, and this nordrain reads version "
-                f"{FORMAT_VERSION}. Upgrade nordrain."
-            )
+            raise ArchiveError(f"{other_format(path, version, FORMAT_VERSION)} Upgrade nordrain.")
         return snapshot
 
     def publish(self, date: dt.date, dataset: xr.Dataset, info: Mapping[str, Any]) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ingest.feeds.client import Client, FeedError, Patience, SourceDown
+from ingest.wording import some
 from nordrain.providers.days import Span
 from nordrain.providers.reading import Reading
 
@@ -77,9 +78,7 @@ class Fetch:
         if not failed:
             return None
         failed.sort(key=lambda part: part.name)
-        names = ", ".join(part.name for part in failed[:MAX_PARTS_NAMED])
-        if len(failed) > MAX_PARTS_NAMED:
-            names += f" and {len(failed) - MAX_PARTS_NAMED} more"
+        names = some([part.name for part in failed], MAX_PARTS_NAMED)
         return f"{self.title} failed for {names}. {self._reasons[failed[0]]}"
 
     async def _work(self, parts: deque[Part], unfinished: set[Part]) -> None:

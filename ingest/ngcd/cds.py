@@ -5,7 +5,6 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import cdsapi
@@ -15,6 +14,7 @@ from ecmwf.datastores.processing import DownloadError, LinkError, ProcessingFail
 from ingest.archive.errors import writing_to
 from ingest.ngcd.access import KEY_PAGE, CdsAccess
 from ingest.ngcd.catalogue import Batch, Block
+from ingest.ngcd.patience import Patience
 from ingest.ngcd.session import BoundedSession, LongPause, Overdue
 from nordrain.errors import NordrainError
 
@@ -22,29 +22,6 @@ DATASET = "insitu-gridded-observations-nordic"
 DATASET_PAGE = f"https://cds.climate.copernicus.eu/datasets/{DATASET}"
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Patience:
-    """How long a run waits. Left to itself, cdsapi retries for 16 hours and polls for ever."""
-
-    wait_s: float = 3600
-    """The run ends when no job has ended for this long."""
-    run_s: float = math.inf
-    """After this long, the run ends as soon as the batch in hand is stored."""
-    job_s: float = 48 * 3600
-    """A job that has not ended at this age is cancelled, and asked for again."""
-    poll_s: float = 30
-    """The longest pause between two looks at the jobs."""
-    tries: int = 3
-    """For each call that meets a 429, a 5xx or a broken connection."""
-    retry_s: float = 10
-    timeout_s: float = 60
-    """The longest silence on a connection."""
-    call_s: float = 3600
-    """The longest that one call may take with all its tries. A month's download is one."""
-    longest_pause_s: float = 120
-    """Retry-After is waited for up to this. If it asks for more, the run ends."""
 
 
 class CdsError(NordrainError):

@@ -12,8 +12,9 @@ from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 from ingest.archive import NgcdDays, NoSuchDay, ngcd_days
 from ingest.archive.errors import writing_to
 from ingest.ngcd.product import CREDIT, LONG_NAME, day_dataset, days_between
-from ingest.ngcd.reports import ExportReport, describe_days
+from ingest.ngcd.reports import ExportReport
 from ingest.ngcd_amounts import GRID
+from ingest.wording import describe_days
 from nordrain.files import replacing
 from nordrain.formats import FORMATS
 

@@ -13,15 +13,14 @@ from ingest.archive.errors import writing_to
 from ingest.archive.ngcd import Method
 from ingest.ngcd.access import CdsAccess
 from ingest.ngcd.catalogue import best_offers
-from ingest.ngcd.cds import DATASET_PAGE, Cds, CdsError, Patience
+from ingest.ngcd.cds import DATASET_PAGE, Cds, CdsError
+from ingest.ngcd.patience import BRIEF, PATIENT, Patience
 from ingest.ngcd.product import days_between, today
 from ingest.ngcd.queue import Queue
 from ingest.ngcd.reports import IngestReport
 from nordrain.errors import InvalidInput
 
 DEFAULT_METHOD: Method = "type_2"
-PATIENT = Patience()
-BRIEF = Patience(wait_s=60, run_s=600)
 
 
 def ingest_ngcd(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ingest.ngcd_amounts import GRID
 from nordrain.errors import InvalidInput
 from nordrain.geography import projection
+from nordrain.providers.days import DAY, Span
 from nordrain.request import DAY_ENDS
 
 FIRST_DAY = dt.date(1961, 1, 1)
@@ -28,7 +29,7 @@ def day_dataset(date: dt.date, amount_mm: NDArray[np.float32]) -> xr.Dataset:
             "crs": projection.CRS,
             "resolution_km": GRID.resolution_km,
             "credits": [CREDIT],
-            "period_start": f"{date - dt.timedelta(days=1)}{DAY_ENDS}",
+            "period_start": f"{date - DAY}{DAY_ENDS}",
             "period_end": f"{date}{DAY_ENDS}",
         },
     )
@@ -45,4 +46,4 @@ def days_between(start: dt.date, end: dt.date) -> list[dt.date]:
     last = dt.date(today().year, 12, 31)
     if start < FIRST_DAY or end > last:
         raise InvalidInput(f"NGCD has no such days. Give dates from {FIRST_DAY} to {last}.")
-    return [start + dt.timedelta(days=offset) for offset in range((end - start).days + 1)]
+    return list(Span(start, end))

@@ -9,13 +9,15 @@ from dataclasses import dataclass, field
 
 from ingest.archive import NgcdDays
 from ingest.ngcd.catalogue import Batch, Offer, monthly_batches
-from ingest.ngcd.cds import BatchTooLarge, Cds, JobFailed, JobLost, Patience
+from ingest.ngcd.cds import BatchTooLarge, Cds, JobFailed, JobLost
 from ingest.ngcd.entries import Entry, zip_entries
 from ingest.ngcd.files import FileName
 from ingest.ngcd.intake import Intake
 from ingest.ngcd.jobs import Job, JobFile
-from ingest.ngcd.reports import IngestReport, describe_days
+from ingest.ngcd.patience import Patience
+from ingest.ngcd.reports import IngestReport
 from ingest.ngcd_amounts import BadFile
+from ingest.wording import describe_days
 
 MAX_OPEN_JOBS = 3
 """The CDS rejects the jobs of an account that has queued too many."""

@@ -1,12 +1,11 @@
 """What a run did. `str()` of a report is written for the operator."""
 
 import datetime as dt
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-_LISTED = 12
+from ingest.wording import describe_days, some
 
 
 @dataclass
@@ -66,7 +65,7 @@ class IngestReport:
                 "in the CDS's queue keep their place, and are resumed."
             )
         if self.ignored:
-            lines.append(f"Ignored, as not NGCD precipitation: {_some(self.ignored)}.")
+            lines.append(f"Ignored, as not NGCD precipitation: {some(self.ignored)}.")
         return "\n".join(lines + self.problems)
 
 
@@ -82,19 +81,3 @@ class ExportReport:
         if self.missing:
             lines.append(f"Not in the archive, so missing in it: {describe_days(self.missing)}.")
         return "\n".join(lines)
-
-
-def describe_days(dates: Iterable[dt.date]) -> str:
-    """As in "4 days (2025-01-01 to 2025-01-03, 2025-01-09)"."""
-    days, step = set(dates), dt.timedelta(days=1)
-    if not days:
-        return "no days"
-    firsts = sorted(day for day in days if day - step not in days)
-    lasts = sorted(day for day in days if day + step not in days)
-    spans = [f"{a}" if a == b else f"{a} to {b}" for a, b in zip(firsts, lasts, strict=True)]
-    return f"{len(days):,} day{'s' if len(days) > 1 else ''} ({_some(spans)})"
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from ingest.day_files import day_path, stored_dates
 from ingest.readings.day import Delivery, GaugeDay, SourceDay, merge
+from ingest.wording import other_format
 from nordrain.errors import NordrainError
 from nordrain.files import remove_leftovers, write_atomically
 from nordrain.providers.positions import Position
@@ -121,10 +122,7 @@ def _encode(day: GaugeDay) -> dict[str, object]:
 
 def _decode(document: dict[str, Any], path: Path) -> GaugeDay:
     if (version := document["format_version"]) != FORMAT_VERSION:
-        raise ReadingsError(
-            f"{path} has format version {version}, and this nordrain reads version "
-            f"{FORMAT_VERSION}. Upgrade nordrain."
-        )
+        raise ReadingsError(f"{other_format(path, version, FORMAT_VERSION)} Upgrade nordrain.")
     date = dt.date.fromisoformat(document["date"])
 
     def reading(row: dict[str, Any]) -> Reading:

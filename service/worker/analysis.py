@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from ingest.archive import DamagedDay, Info, NoSuchDay, analysis_days
-from ingest.ngcd.reports import describe_days
 from ingest.readings import GaugeDay, gauge_days
+from ingest.wording import describe_days
 from nordrain.downscaler import Downscaler
 from nordrain.errors import NordrainError
 from nordrain.geography.grid import Grid

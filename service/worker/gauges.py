@@ -7,7 +7,7 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from ingest.feeds import DayResult
-from ingest.ngcd.reports import describe_days
+from ingest.wording import describe_days
 from nordrain.providers.days import DAY, Span, end_of, last_ended
 from service.settings import Settings
 from service.sources import fetch_gauges, gauge_feeds

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ingest.ngcd import CdsAccess, IngestReport, update_ngcd
-from ingest.ngcd.fetch import BRIEF
+from ingest.ngcd.patience import BRIEF
 from service.settings import Settings
 from service.sources import cds_patience
 from service.worker.records import Record

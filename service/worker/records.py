@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from ingest.archive.errors import writing_to
+from ingest.wording import other_format
 from nordrain.errors import NordrainError
 from nordrain.files import write_atomically
 
@@ -86,6 +87,5 @@ class Records:
             log.warning("%s is damaged, and is passed over.", path)
             return None
         raise NordrainError(
-            f"{path} has format version {version}, and this nordrain reads version "
-            f"{FORMAT_VERSION}. Upgrade nordrain, or delete the file."
+            f"{other_format(path, version, FORMAT_VERSION)} Upgrade nordrain, or delete the file."
         )
