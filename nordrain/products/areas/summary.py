@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from nordrain.cancellation import stop_if_cancelled
 from nordrain.inference.layers import Layers, labelled
 from nordrain.options import Options
 from nordrain.products.areas.polygons import Areas
@@ -21,6 +22,7 @@ def summarise(layers: Layers, areas: Areas) -> xr.Dataset:
     cover, options = areas.cover, layers.options
     means_mm, peaks_mm = np.empty((2, options.members_drawn, len(areas)), np.float32)
     for member in range(options.members_drawn):  # one at a time, so that memory stays flat
+        stop_if_cancelled()
         amount_mm = layers.member_mm(member).cpu().numpy()
         means_mm[member] = cover.mean(amount_mm)
         if "exceedance_anywhere" in options.fields:
