@@ -18,7 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
         aside.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | memoryview) -> None:
     """Replace `path` with `content`, or else leave it as it was."""
     with replacing(path) as aside, aside.open("wb") as file:
         file.write(content)

@@ -56,7 +56,7 @@ def _template(first: dt.date) -> bytes:
     """An empty map of the first day as the library writes it, to take the CF metadata from."""
     blank = day_dataset(first, np.full(GRID.shape, np.nan, np.float32))
     blank = blank.rename(precipitation="mean_mm").assign_attrs(model="", seed=0, warnings=[])
-    return FORMATS["netcdf"].write(blank)
+    return bytes(FORMATS["netcdf"].write(blank))
 
 
 def _define(file: netCDF4.Dataset, template_content: bytes, day_count: int) -> None:

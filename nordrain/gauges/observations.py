@@ -51,7 +51,7 @@ class Gauges:
         lat, lon = unproject(self.xy_km)
         blank, gauge = np.full(len(self), None), np.arange(len(self))
         ids = blank if self.ids is None else self.ids
-        return GaugeRows(ids, lat, lon, self.amount_mm, self.elevation_m, gauge, blank)
+        return GaugeRows(ids, lat, lon, self.amount_mm, self.elevation_m, gauge, blank, ids)
 
     @classmethod
     def from_rows(cls, rows: GaugeRows) -> "Gauges":

@@ -28,6 +28,8 @@ class GaugeRows:
     """The index of the gauge that the row went into, or LEFT_OUT."""
     why_left_out: Cells
     """A sentence, or None for a row that was used."""
+    ids_as_given: Cells
+    """As `ids`, but a whole number stays one. For answers."""
 
     def __len__(self) -> int:
         return len(self.gauge)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nordrain.errors import Fault, InvalidInput
 from nordrain.gauges.dates import check_daily, pick_day
 from nordrain.gauges.ranges import check_amounts, check_elevations, check_positions
-from nordrain.gauges.rows import LEFT_OUT, GaugeRows
+from nordrain.gauges.rows import LEFT_OUT, GaugeRows, ids_as_given
 from nordrain.gauges.table import AMOUNT, ELEVATION, Cells, Problem, Schema, Table, as_cells, show
 from nordrain.gauges.values import read_ids, read_numbers
 from nordrain.geography.projection import Floats
@@ -94,6 +94,7 @@ def validate(
             elevation_m=numbers[ELEVATION],
             gauge=np.where(keep, np.cumsum(keep) - 1, LEFT_OUT),
             why_left_out=as_cells(list(map(reasons.get, table.rows.tolist()))),
+            ids_as_given=np.full(len(table), None) if ids is None else ids_as_given(table, ids),
         ),
     )
 

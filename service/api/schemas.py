@@ -139,7 +139,7 @@ class _Area(_Closed):
 class _Verdict(_Closed):
     """The fields are what the other gauges predict there."""
 
-    id: str | None = None
+    id: str | int | None = None
     lat: float | None
     lon: float | None
     precipitation_mm: float | None = Field(description="The reading, unless it was left out.")

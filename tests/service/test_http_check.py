@@ -34,3 +34,10 @@ def test_a_background_alone_cannot_be_checked(client, problem_of, rows):
     background = [{"lat": 61, "lon": 25, "precipitation_mm": 1}]
     reply = client.post("/v1/check", json={"observations": rows, "background": background})
     assert "no usable gauge to check" in problem_of(reply, 422)["detail"]
+
+
+def test_a_gauges_id_comes_back_as_it_was_given(client, observations):
+    ids = [7, "7", 0]
+    rows = [row | {"id": id} for row, id in zip(observations, ids, strict=True)]
+    answer = client.post("/v1/check", json={"observations": rows}).json()
+    assert [row["id"] for row in answer["observations"]] == ids

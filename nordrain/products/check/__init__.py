@@ -62,7 +62,7 @@ def check_gauges(
             reason=("observation", reason),
         )
         .assign_coords(
-            id=("observation", rows.ids),
+            id=("observation", rows.ids_as_given),
             lat=("observation", rows.lat),
             lon=("observation", rows.lon),
         )
