@@ -1,10 +1,14 @@
 """The real server and the real command, each timed from outside."""
 
+import gzip
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
+from http import HTTPStatus
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -35,19 +39,26 @@ class Server(httpx.Client):
 
     def time(self, fresh: Callable[[], httpx.Request], budget_s: float) -> Figures:
         """Time new requests, and then the last one again, if the cache has kept its answer."""
-        last: list[httpx.Response] = []
+        kept: list[httpx.Request] = []
+        # httpx would take longer to read a Nordic grid than the server takes to send it.
+        connection = HTTPConnection(self.base_url.host, self.base_url.port, timeout=PATIENCE_S)
 
         def send(request: httpx.Request, *, cached: bool = False) -> None:
-            last[:] = [self.send(request)]
-            if (last[0].headers.get("x-cache") == "hit") != cached:
-                raise RuntimeError(f"{request.url} was {'not ' if cached else ''}in the cache.")
+            path, headers = request.url.raw_path.decode(), dict(request.headers)
+            connection.request(request.method, path, request.content, headers)
+            reply = connection.getresponse()
+            content, cache = reply.read(), reply.getheader("x-cache")
+            kept[:] = [request] if cache and len(content) < 0.99 * LARGEST_CACHED_BYTES else []
+            if reply.getheader("content-encoding") == "gzip":
+                content = gzip.decompress(content)
+            if reply.status != HTTPStatus.OK or (cache == "hit") != cached:
+                raise RuntimeError(f"{path}: {reply.status}, cache {cache}: {content[:500]!r}")
 
         forget_peak(self.pid)
-        figures = {"ms": median_ms(send, fresh, budget_s), "MB": peak_mb(self.pid)}
-        (reply,) = last
-        if "x-cache" in reply.headers and reply.num_bytes_downloaded < 0.99 * LARGEST_CACHED_BYTES:
-            again = (lambda request: send(request, cached=True)), (lambda: reply.request)
-            figures["cached ms"] = median_ms(*again, budget_s / 5)
+        with closing(connection):
+            figures = {"ms": median_ms(send, fresh, budget_s), "MB": peak_mb(self.pid)}
+            if kept:
+                figures["cached ms"] = median_ms(partial(send, cached=True), kept.pop, budget_s / 5)
         return figures
 
 
