@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 WINDOW_KM = 2600
 """A wider request is encoded in parts. The whole Nordic grid is one."""
-BLOCK_SIZE = 160_000
-"""Places, plus their pairs with the gauges just round them."""
+BLOCK_PLACES = 2**17
+BLOCK_PAIRS = 2**18
 MAX_PAIRS = 300_000_000
 """Places times the gauges just round each: seconds of work, and beyond any real network."""
 
@@ -72,14 +72,21 @@ def _columns(
 
 
 def _blocks(encoding: Encoding, places: Places) -> Iterator[slice]:
-    """Cut the places into blocks of about equal work, which are shorter where gauges crowd."""
+    """Cut the places into blocks, and halve those where gauges crowd.
+
+    That gives few different sizes. A convolution compiles a kernel for each new one.
+    """
     nearby = encoding.messages.neighbours.count(encoding.lattice.nodes_around(places.xy_km))
-    pairs = int(nearby.sum()) * places.cells
-    if pairs > MAX_PAIRS:
+    pairs = nearby.cpu().numpy() * places.cells
+    if pairs.sum() > MAX_PAIRS:
         raise TooLarge(
-            f"The places and the gauges close to them make {pairs:,} pairs, and the limit is "
+            f"The places and the gauges close to them make {pairs.sum():,} pairs, and the limit is "
             f"{MAX_PAIRS:,}. Ask for fewer places in one call."
         )
-    block = (nearby + 1).cumsum(0) * places.cells // BLOCK_SIZE
-    ends = block.unique_consecutive(return_counts=True)[1].cumsum(0).tolist()
-    return map(slice, [0, *ends], ends)
+    start = 0
+    while start < len(pairs):
+        size = max(BLOCK_PLACES // places.cells, 1)
+        while size > 1 and pairs[start : start + size].sum() > BLOCK_PAIRS:
+            size //= 2
+        yield slice(start, start + size)
+        start += size

@@ -32,7 +32,7 @@ def test_a_cell_is_the_same_in_any_window(downscaler, gauges, box, bbox):
 
 def test_a_cell_is_the_same_however_the_work_is_cut(downscaler, gauges, box, monkeypatch):
     monkeypatch.setattr(forward, "WINDOW_KM", 70)
-    monkeypatch.setattr(forward, "BLOCK_SIZE", 1000)
+    monkeypatch.setattr(forward, "BLOCK_PAIRS", 1000)
     assert_same(box, downscaler.grid(gauges, bbox=BOX, **ASKED))
 
 

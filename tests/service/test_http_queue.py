@@ -122,7 +122,7 @@ def test_work_stops_when_its_client_hangs_up(
         return proceed(*arguments)
 
     monkeypatch.setattr(*step, wait_for_the_hang_up)
-    monkeypatch.setattr("nordrain.inference.forward.BLOCK_SIZE", 1000)
+    monkeypatch.setattr("nordrain.inference.forward.BLOCK_PLACES", 1000)
     places = {"areas": catchments} if call == "areas" else {}
     body = json.dumps({"observations": observations} | places)
     head = f"POST /v1/{call} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
