@@ -54,7 +54,7 @@ def _new_file(path: Path) -> Iterator[netCDF4.Dataset]:
 
 def _template(first: dt.date) -> bytes:
     """An empty map of the first day as the library writes it, to take the CF metadata from."""
-    blank = day_dataset(first, np.full(GRID.shape, np.nan, np.float32))
+    blank = day_dataset(first)
     blank = blank.rename(precipitation="mean_mm").assign_attrs(model="", seed=0, warnings=[])
     return bytes(FORMATS["netcdf"].write(blank))
 

@@ -75,8 +75,11 @@ class Intake:
             "file": entry.name,
             "stored_at": f"{dt.datetime.now(dt.UTC):%Y-%m-%dT%H:%M:%SZ}",
         }
+        # Before the wait, since xarray's first dataset takes as long as the reader's start.
+        blank = day_dataset(name.date)
         try:
-            self.store.publish(name.date, day_dataset(name.date, reading.result()), info)
+            dataset = blank.copy(data={"precipitation": reading.result()})
+            self.store.publish(name.date, dataset, info)
         # A better day may have been stored while this one was being read.
         except (BadFile, RefusedDay) as error:
             self.refuse(entry.label, error)

@@ -15,9 +15,10 @@ from nordrain.request import DAY_ENDS
 FIRST_DAY = dt.date(1961, 1, 1)
 CREDIT = "Nordic Gridded Climate Dataset (NGCD), MET Norway, CC BY 4.0"
 LONG_NAME = "Daily precipitation, interpolated from gauges"
+_MISSING = np.broadcast_to(np.float32("nan"), GRID.shape)
 
 
-def day_dataset(date: dt.date, amount_mm: NDArray[np.float32]) -> xr.Dataset:
+def day_dataset(date: dt.date, amount_mm: NDArray[np.float32] = _MISSING) -> xr.Dataset:
     """Label a day's amounts, north first, as the library labels its own grids."""
     return xr.Dataset(
         {"precipitation": (("y", "x"), amount_mm, {"long_name": LONG_NAME, "units": "mm"})},
