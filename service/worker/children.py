@@ -1,21 +1,25 @@
 """Child processes that never outlive their parent."""
 
+import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 GRACE_S = 8
 
 
 @contextmanager
-def child(function: Callable[..., None], *arguments: object) -> Iterator[BaseProcess]:
-    """Run the function in a new process, which is stopped on leaving the block."""
+def child(work: Callable[..., None], *pipes: Connection) -> Iterator[BaseProcess]:
+    """Call `work` with the pipes in a new process, which is stopped on leaving the block."""
     # Forking is not safe once there are threads, ours or torch's.
-    process = multiprocessing.get_context("spawn").Process(target=_run, args=(function, *arguments))
+    spawn = multiprocessing.get_context("spawn")
+    process = spawn.Process(target=_run, args=(pickle.dumps(work), *pipes))
     process.start()
     try:
         yield process
@@ -26,10 +30,15 @@ def child(function: Callable[..., None], *arguments: object) -> Iterator[BasePro
         process.join()
 
 
-def _run(function: Callable[..., None], *arguments: object) -> None:
+def _run(pickled_work: bytes, *pipes: Connection) -> None:
     os.setsid()  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    function(*arguments)
+    # This imports torch. Searching its objects for garbage would take a quarter of the time.
+    gc.disable()
+    work = pickle.loads(pickled_work)
+    gc.freeze()
+    gc.enable()
+    work(*pipes)
 
 
 def _end_with_parent() -> None:

@@ -4,6 +4,7 @@ import datetime as dt
 import os
 import signal
 import sys
+from functools import partial
 from typing import ClassVar
 
 from service.freshness import utc_now
@@ -48,7 +49,7 @@ class Hindcasts:
     def _run_aside(self, job: Job, run: Run) -> int | None:
         """In a process of low priority, which leaves the daily jobs their time and memory."""
         job.report(State(at=utc_now(), state="running"))
-        with child(_run, job, self._settings) as process:
+        with child(partial(_run, job, self._settings)) as process:
             while process.is_alive() and job.exists:
                 run.check()
                 process.join(CHECK_EVERY_S)

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NoReturn
 
 from service.logs import configure_logs
@@ -45,7 +46,7 @@ def in_background(settings: Settings) -> Iterator[None]:
 
 def _keep_running(settings: Settings, done: threading.Event) -> None:
     while not done.is_set():
-        with child(work, settings) as process:
+        with child(partial(work, settings)) as process:
             while process.is_alive():
                 if done.wait(0.2):
                     return

@@ -4,6 +4,7 @@ import datetime as dt
 import os
 import shutil
 from dataclasses import replace
+from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -74,7 +75,7 @@ class Retraining:
 def _train_aside(config: TrainConfig, data_dir: Path, run: Run) -> Path:
     """Train in a process of low priority, which can run out of memory without ending the worker."""
     receiver, sender = Pipe(duplex=False)
-    with receiver, sender, child(_train, config, data_dir, sender) as process:
+    with receiver, sender, child(partial(_train, config, data_dir), sender) as process:
         while process.is_alive():
             run.check()
             process.join(CHECK_EVERY_S)
