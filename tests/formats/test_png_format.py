@@ -1,6 +1,7 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -21,15 +22,16 @@ class Picture:
     """The written file, with the figure to tell where things are in it."""
 
     def __init__(self, grid):
-        self.image = Image.open(io.BytesIO(FORMATS["png"].write(grid)))
         self.figure = draw(grid)
+        with mock.patch("nordrain.formats.png.draw", return_value=self.figure):  # drawn only once
+            self.image = Image.open(io.BytesIO(FORMATS["png"].write(grid)))
         self.words = " ".join(text.get_text() for text in self.figure.texts)
 
     def pixels(self, panel, x_m, y_m, radius=4):
         x_px, y_px = self.figure.axes[panel].transData.transform((x_m / 1000, y_m / 1000))
         row, column = int(self.image.height - y_px), int(x_px)
-        square = np.s_[row - radius : row + radius + 1, column - radius : column + radius + 1]
-        return np.asarray(self.image.convert("RGB"))[square].reshape(-1, 3) / 255
+        square = (column - radius, row - radius, column + radius + 1, row + radius + 1)
+        return np.asarray(self.image.crop(square).convert("RGB")).reshape(-1, 3) / 255
 
     def colour(self, panel, x_m, y_m, radius=4):
         """The median looks past thin lines."""
@@ -73,13 +75,13 @@ def test_a_gauge_has_the_colour_of_its_reading_and_a_dry_one_is_a_cross(grid):
     assert [text.get_text() for text in picture.figure.axes[AMOUNT_PANEL].texts][-1] == "12.5"
 
 
-@pytest.mark.parametrize("panel", [PROBABILITY_PANEL, AMOUNT_PANEL])
-def test_places_far_from_gauges_are_paler_and_hatched(grid, panel):
+def test_places_far_from_gauges_are_paler_and_hatched(grid):
     grid.nearest_gauge_km[6, 6] = 150
     picture = Picture(grid)
-    near, far = (picture.pixels(panel, grid.x[at], grid.y[6], 12).mean(axis=1) for at in (4, 6))
-    assert np.median(far) > np.median(near) + 0.1
-    assert np.quantile(far, 0.05) < np.median(far) - 0.2
+    for panel in (PROBABILITY_PANEL, AMOUNT_PANEL):
+        near, far = (picture.pixels(panel, grid.x[at], grid.y[6], 12).mean(axis=1) for at in (4, 6))
+        assert np.median(far) > np.median(near) + 0.1
+        assert np.quantile(far, 0.05) < np.median(far) - 0.2
 
 
 @pytest.mark.parametrize(("away_km", "faded"), [(0, False), (150, True)])

@@ -101,21 +101,31 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_cube(
     command, model, week, tmp_path, start_code
 ):
     distributed = pytest.importorskip("distributed", reason="needs the extra `cluster`")
+    import dask
+
     from nordrain.hindcast.cluster import on_cluster
 
+    # Whoever wants data from the dead worker would otherwise keep calling it for 30 s.
+    brief = {"distributed.comm.timeouts.connect": "3s"}
     dates = pd.date_range("2024-01-01", periods=12).delete(5)
     record = read_record(pd.concat(week[:3].assign(date=date) for date in dates))
     maps = replace(MAPS, options=Options(members=1, fields=["members_mm"]))
     hindcast(model, record, maps, "local.zarr")
 
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=0, processes=False, **loopback) as cluster:
+    with (
+        dask.config.set(brief),
+        distributed.LocalCluster(n_workers=0, processes=False, **loopback) as cluster,
+    ):
         address = cluster.scheduler_address
         words = f"{address} --host 127.0.0.1 --nthreads 1 --no-nanny".split()
         words += ["--dashboard-address", "127.0.0.1:0"]
 
         def join():
-            worker = start_code(f"from distributed.cli.dask_worker import main; main({words})")
+            worker = start_code(
+                "import dask, distributed.cli.dask_worker as worker\n"
+                f"dask.config.set({brief}); worker.main({words})"
+            )
             worker.wait_for_log("Registered to")
             return worker
 

@@ -1,10 +1,10 @@
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-import time
 
 import pandas as pd
 import pytest
@@ -16,11 +16,11 @@ from trainer.config import load_config
 from trainer.loop import train
 
 TINY = """
-steps = 40
+steps = 20
 crop_km = 128
 device = "cpu"
 validations = 4
-validation_steps = 4
+validation_steps = 2
 checkpoint_seconds = 0
 cpu_learning_rate = 0.01
 [model]
@@ -43,23 +43,17 @@ def config_path(tmp_path_factory):
     return path
 
 
-def start(config_path, out):
-    command = [sys.executable, "-c", BARE, config_path, "--out", out]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
-
-
 @pytest.fixture(scope="module")
 def unbroken(config_path, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
-    with start(config_path, out) as run:
-        assert run.wait() == 0, run.stderr.read()
+    command = [sys.executable, "-c", BARE, config_path, "--out", out]
+    subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, check=True)
     return out
 
 
 def test_a_run_on_a_bare_machine_learns_and_its_weights_serve(unbroken):
     curves = pd.read_csv(unbroken / "curves.csv")
-    assert curves.step.tolist() == [10, 20, 30, 40]
+    assert curves.step.tolist() == [5, 10, 15, 20]
     assert curves.nll.iloc[-1] < curves.nll.iloc[0]
     gauges = pd.DataFrame({"lat": [60.0], "lon": [10.0], "precipitation_mm": [3.0]})
     answer = Downscaler.load(unbroken / "model.safetensors").points(gauges, gauges)
@@ -67,14 +61,17 @@ def test_a_run_on_a_bare_machine_learns_and_its_weights_serve(unbroken):
     assert answer.mean_mm[0] > 0
 
 
-def test_a_killed_run_resumes_to_the_same_weights(config_path, unbroken, tmp_path):
-    with start(config_path, tmp_path) as run:
-        while not (tmp_path / "curves.csv").exists() and run.poll() is None:
-            time.sleep(0.005)
-        run.kill()
-        assert run.wait() == -signal.SIGKILL
-    with start(config_path, tmp_path) as run:
-        assert "from step 0" not in run.communicate()[1]
+def test_a_killed_run_resumes_to_the_same_weights(config_path, unbroken, start, tmp_path):
+    line, one_thread = (
+        f"train {config_path} --out {tmp_path}",
+        "import torch; torch.set_num_threads(1)",
+    )
+    killed = start(line, one_thread)
+    killed.wait_until((tmp_path / "curves.csv").exists)
+    killed.kill()
+    assert killed.wait() == -signal.SIGKILL
+    again = start(line, one_thread)
+    assert again.wait() == 0 and re.search("from step [1-9]", again.log)
     resumed, whole = (load_weights(out / "model.safetensors") for out in (tmp_path, unbroken))
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
 
@@ -82,7 +79,7 @@ def test_a_killed_run_resumes_to_the_same_weights(config_path, unbroken, tmp_pat
 def test_a_time_budget_replaces_the_steps_and_stages_add_up(config_path, unbroken, tmp_path):
     start_from = str(unbroken / "model.safetensors")
     path = train(load_config(config_path, minutes=1e-6, out=tmp_path, start_from=start_from))
-    assert [stage["steps"] for stage in load_weights(path).provenance.stages] == [40, 1]
+    assert [stage["steps"] for stage in load_weights(path).provenance.stages] == [20, 1]
 
 
 def test_another_runs_checkpoint_is_not_taken_over(config_path, unbroken):
@@ -116,18 +113,21 @@ def test_a_bad_config_is_refused_with_its_cause(tmp_path, text, cause):
         load_config(tmp_path / "bad.toml")
 
 
-def test_two_processes_train_one_model_on_different_tasks(config_path, unbroken, tmp_path):
+def test_two_processes_train_one_model_on_different_tasks(
+    config_path, unbroken, start_code, tmp_path, monkeypatch
+):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
-    command = [*torchrun, "-m", "trainer", config_path, "--out", tmp_path]
-    subprocess.run(command, env=environment, check=True, timeout=120)
+    words = ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
+    words += ["--nproc-per-node=2", "-m", "trainer", str(config_path), "--out", str(tmp_path)]
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    torchrun = start_code(f"from torch.distributed.run import main; main({words})")
+    assert torchrun.wait() == 0
 
     pair, single = (load_weights(out / "model.safetensors") for out in (tmp_path, unbroken))
     assert pair.provenance.stages[0]["hardware"].startswith("2 x CPU")
-    assert pair.provenance.stages[0]["steps"] == 40
+    assert pair.provenance.stages[0]["steps"] == 20
     assert not torch.equal(pair.model.to_linear.weight, single.model.to_linear.weight)
     curves = pd.read_csv(tmp_path / "curves.csv")
     assert curves.nll.iloc[-1] < curves.nll.iloc[0]

@@ -101,46 +101,38 @@ def test_from_the_providers_to_a_stored_day_and_a_promoted_model(
         assert secret not in written
 
 
-def test_a_killed_workers_jobs_are_finished_by_the_next(
+def test_a_killed_worker_is_replaced_and_its_jobs_are_finished(
     feeds, configure, start, data_dir, tmp_path
 ):
     (config := tmp_path / "endless.toml").write_text(SHORT_TRAINING + "minutes = 60")
     configure(retrain_every_days=7, retrain_config=config)
     feeds.fail("fmi", "hang")
+    records = Records(data_dir)
 
-    first = start("worker")
-    first.wait_until(lambda: feeds.requests_to("fmi"))
-    first.wait_until(lambda: list(data_dir.glob("retraining/*/checkpoint.safetensors")))
-    training = psutil.Process(first.pid).children(recursive=True)
-    first.kill()
-    wait_until(lambda: have_ended(training))
-    assert Records(data_dir).read("gauges").finished is None
-    feeds.recover()
-
-    # The maps are made while the training, resumed from its checkpoint, goes on.
-    second = start("serve --with-worker")
-    second.wait_until(lambda: len(analysis_days(data_dir).dates()) >= 3)
-    second.wait_for_log("from step [1-9]")
-    second.wait_until(lambda: readiness(second)["latest_day"])
-    family = psutil.Process(second.pid).children(recursive=True)
-    second.terminate()
-    assert second.wait(PATIENCE_S) == 0
-    wait_until(lambda: have_ended(family))
-    assert Records(data_dir).heartbeat().stopped
-    assert Records(data_dir).read("retraining").finished is None
-
-
-def test_a_server_replaces_its_dead_worker(feeds, start, data_dir):
     at_once = "from service.worker import process; process.RESTART_AFTER_S = 0"
-    feeds.fail("fmi", "hang")
     server = start("serve --with-worker", at_once)
     server.wait_until(lambda: feeds.requests_to("fmi"))
-    feeds.recover()
+    server.wait_until(lambda: list(data_dir.glob("retraining/*/checkpoint.safetensors")))
     children = psutil.Process(server.pid).children()
     (worker,) = (child for child in children if "spawn_main" in " ".join(child.cmdline()))
+    training = worker.children(recursive=True)
+    worker.suspend()  # or it might fetch the gauges once FMI is back
+    feeds.recover()
+    assert training and records.read("gauges").finished is None
     worker.kill()
     server.wait_for_log("The worker ended with status -9")
+    wait_until(lambda: have_ended(training))
+
+    # The maps are made while the training, resumed from its checkpoint, goes on.
+    server.wait_until(lambda: len(analysis_days(data_dir).dates()) >= 3)
+    server.wait_for_log("from step [1-9]")
     server.wait_until(lambda: readiness(server)["latest_day"])
+    family = psutil.Process(server.pid).children(recursive=True)
+    server.terminate()
+    assert server.wait(PATIENCE_S) == 0
+    wait_until(lambda: have_ended(family))
+    assert records.heartbeat().stopped
+    assert records.read("retraining").finished is None
 
 
 def test_a_message_is_json_and_holds_only_a_jobs_name(redis_server, configure):
