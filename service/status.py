@@ -4,8 +4,8 @@ import datetime as dt
 from collections.abc import Callable, Iterator
 
 from ingest.archive import analysis_days, ngcd_days
-from ingest.ngcd.reports import describe_days
 from ingest.readings import gauge_days
+from ingest.wording import describe_days
 from nordrain.errors import NordrainError
 from nordrain.providers import PROVIDERS
 from service.freshness import Freshness, utc_now

@@ -5,7 +5,7 @@ import sys
 
 from nordrain.errors import NordrainError
 from trainer.config import load_config
-from trainer.loop import train
+from trainer.run import train
 
 parser = argparse.ArgumentParser(prog="python -m trainer", description="Train a nordrain model.")
 parser.add_argument("config", help="a TOML file, or the name of a shipped config")

@@ -15,7 +15,7 @@ from nordrain.options import Options
 from nordrain.providers.days import Span
 from nordrain.stored.coverage import OUTSIDE
 from nordrain.stored.day import StoredDay
-from nordrain.stored.fields import PARAMETERS, Choices
+from nordrain.stored.fields import STORED_FIELDS, Choices
 from nordrain.stored.series import Sample, to_series
 from nordrain.stored.summary import Summary
 
@@ -77,6 +77,8 @@ def _sample(maps: DayStore, date: dt.date, xy_km: Floats) -> Sample:
     with closing(maps.open(date)) as snapshot:
         summary = Summary.of(snapshot.attributes())
         if (cell := summary.coverage.locate(*xy_km)) == OUTSIDE:
-            return Sample(summary, np.full(len(PARAMETERS), np.nan, np.float32))
+            return Sample(summary, np.full(len(STORED_FIELDS), np.nan, np.float32))
         row, column = divmod(int(cell), summary.coverage.shape[1])
-        return Sample(summary, np.array([snapshot.array(name)[row, column] for name in PARAMETERS]))
+        return Sample(
+            summary, np.array([snapshot.array(name)[row, column] for name in STORED_FIELDS])
+        )

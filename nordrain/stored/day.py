@@ -19,7 +19,7 @@ from nordrain.limits import Limits
 from nordrain.options import Options
 from nordrain.stored.coverage import OUTSIDE, asked_grid, at_sea
 from nordrain.stored.fields import (
-    PARAMETERS,
+    STORED_FIELDS,
     Choices,
     Values,
     as_dataset,
@@ -64,8 +64,8 @@ class StoredDay:
     def of(cls, stored: xr.Dataset) -> StoredDay:
         """Load a dataset from the archive."""
         summary = Summary.of(stored.attrs)
-        parameters = np.full((len(PARAMETERS), summary.coverage.size + 1), np.nan, np.float32)
-        for row, name in zip(parameters, PARAMETERS, strict=True):
+        parameters = np.full((len(STORED_FIELDS), summary.coverage.size + 1), np.nan, np.float32)
+        for row, name in zip(parameters, STORED_FIELDS, strict=True):
             row[:OUTSIDE] = stored[name].values.ravel()
         names = {name: name.removeprefix(_CHECK) for name in map(str, stored.variables)}
         checked = {name: own for name, own in names.items() if name != own}

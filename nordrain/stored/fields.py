@@ -9,11 +9,11 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from nordrain.distributions import BernoulliGamma
-from nordrain.fields import FIELDS
+from nordrain.fields import FIELDS, PARAMETERS
 from nordrain.inference.layers import labelled
 from nordrain.options import Options
 
-PARAMETERS = ("wet_probability", "gamma_shape", "gamma_scale_mm", "nearest_gauge_km")
+STORED_FIELDS = (*PARAMETERS, "nearest_gauge_km")
 """What is stored of each cell. Means, quantiles and exceedances follow from these."""
 
 Values = NDArray[np.float32]
@@ -30,7 +30,7 @@ class Choices(TypedDict, total=False):
 @torch.inference_mode()
 def derive(parameters: Values, options: Options) -> dict[str, Values]:
     """Return each field as [layer][place], from [parameter][place] with no NaN in it."""
-    stored = dict(zip(PARAMETERS, parameters[:, None], strict=True))
+    stored = dict(zip(STORED_FIELDS, parameters[:, None], strict=True))
     rain = BernoulliGamma(*(torch.from_numpy(values) for values in parameters[:3, None]))
     recipes = {
         "mean_mm": lambda: rain.mean_mm,
@@ -44,7 +44,7 @@ def derive(parameters: Values, options: Options) -> dict[str, Values]:
 
 def derive_masked(parameters: Values, options: Options) -> dict[str, Values]:
     """Return each field as [layer][...], from [parameter][...] that is NaN where masked."""
-    flat = parameters.reshape(len(PARAMETERS), -1)
+    flat = parameters.reshape(len(STORED_FIELDS), -1)
     known = np.flatnonzero(~np.isnan(flat[0]))
     fields: dict[str, Values] = {}
     # In blocks, since the working memory is many times that of the result.

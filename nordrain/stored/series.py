@@ -9,7 +9,7 @@ import xarray as xr
 
 from nordrain.options import Options
 from nordrain.providers.days import DAY, Span, end_of
-from nordrain.stored.fields import PARAMETERS, Values, as_dataset, derive_masked, for_points
+from nordrain.stored.fields import STORED_FIELDS, Values, as_dataset, derive_masked, for_points
 from nordrain.stored.summary import Summary
 
 
@@ -34,7 +34,7 @@ def to_series(
     known = {date: each for date, each in samples.items() if not np.isnan(each.parameters[0])}
     if not known:
         raise samples[max(samples)].summary.coverage.refusal(lat, lon)
-    parameters = np.full((len(PARAMETERS), len(span)), np.nan, np.float32)
+    parameters = np.full((len(STORED_FIELDS), len(span)), np.nan, np.float32)
     models = np.full(len(span), None)
     for date, sample in known.items():
         index = (date - span.first).days

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from service.cli.common import errors_as_messages
+from service.imports import lasting_imports
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,8 @@ def serve(
         settings.check_exposure()
         configure_logs(settings)
         log.info("Loading the model.")
-        from service.api import app as api
+        with lasting_imports():
+            from service.api import app as api
 
         if with_worker:
             from service.worker.process import in_background

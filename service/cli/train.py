@@ -19,8 +19,8 @@ def train(
 ) -> None:
     """Train a model, and print the path of its weights."""
     from trainer import config as configs
-    from trainer import loop
+    from trainer import run
 
     with errors_as_messages():
         chosen = configs.load_config(config, out=out, steps=steps, minutes=minutes, device=device)
-        typer.echo(loop.train(chosen))
+        typer.echo(run.train(chosen))

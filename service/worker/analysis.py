@@ -17,7 +17,7 @@ from nordrain.limits import Limits
 from nordrain.options import Options
 from nordrain.providers.days import DAY, last_ended
 from nordrain.stored.day import to_store
-from nordrain.stored.fields import PARAMETERS
+from nordrain.stored.fields import STORED_FIELDS
 from service.models import Models
 from service.settings import PREFIX, Settings
 from service.worker.gauges import GaugeFetch, Progress
@@ -91,7 +91,7 @@ class Analysis:
             gauges,
             bbox=self._settings.analysis_bbox,
             resolution_km=self._settings.analysis_resolution_km,
-            fields=PARAMETERS,
+            fields=STORED_FIELDS,
         )
         dataset = to_store(grid, downscaler.check(gauges, quantiles=CHECK_QUANTILES))
         revision = stored.get("revision", 0) + 1
@@ -124,7 +124,7 @@ def _region(settings: Settings) -> str:
     bbox, resolution_km = settings.analysis_bbox, settings.analysis_resolution_km
     try:
         grid = Grid.covering(bbox, np.empty((0, 2)), resolution_km)
-        Limits().admit_grid(grid, Options(fields=PARAMETERS))
+        Limits().admit_grid(grid, Options(fields=STORED_FIELDS))
     except NordrainError as error:
         raise NordrainError(f"{PREFIX}ANALYSIS_BBOX cannot be mapped: {error}") from None
     return f"{bbox if isinstance(bbox, str) else ','.join(map(str, bbox))} at {resolution_km} km"

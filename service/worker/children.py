@@ -1,6 +1,5 @@
 """Child processes that never outlive their parent."""
 
-import gc
 import multiprocessing
 import os
 import pickle
@@ -10,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+
+from service.imports import lasting_imports
 
 GRACE_S = 8
 
@@ -33,11 +34,8 @@ def child(work: Callable[..., None], *pipes: Connection) -> Iterator[BaseProcess
 def _run(pickled_work: bytes, *pipes: Connection) -> None:
     os.setsid()  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    # This imports torch. Searching its objects for garbage would take a quarter of the time.
-    gc.disable()
-    work = pickle.loads(pickled_work)
-    gc.freeze()
-    gc.enable()
+    with lasting_imports():
+        work = pickle.loads(pickled_work)
     work(*pipes)
 
 

@@ -18,8 +18,8 @@ from service.worker.children import child
 from service.worker.records import Record
 from service.worker.schedule import Outcome, Run
 from trainer.config import TrainConfig, load_config
-from trainer.loop import train
 from trainer.prepare.archive import PACK_NAMES, pack_archive
+from trainer.run import train
 
 NICENESS = 19
 CHECK_EVERY_S = 0.5

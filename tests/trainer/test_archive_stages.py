@@ -19,10 +19,10 @@ from nordrain.neural_process.weights import load_weights, save_weights
 from nordrain.providers.days import last_ended
 from standins.feeds import running_feeds
 from trainer.config import PackConfig, TrainConfig, load_config
-from trainer.loop import train
 from trainer.packs import Pack, save_normals
 from trainer.prepare.archive import RESERVED_DAYS, pack_archive
 from trainer.prepare.ngcd import pack_ngcd
+from trainer.run import train
 from trainer.start import with_normals
 
 X_KM, Y_KM = np.arange(5052.5, 5150, 5), np.arange(4497.5, 4400, -5)

@@ -6,7 +6,7 @@ from nordrain.devices import choose_device
 from nordrain.neural_process.model import ModelConfig
 from nordrain.neural_process.pointwise import Pointwise
 from trainer.config import TrainConfig
-from trainer.loop import Run
+from trainer.run import Run
 from trainer.team import Team
 
 

@@ -13,7 +13,7 @@ import torch
 from nordrain import Downscaler, InvalidInput
 from nordrain.neural_process.weights import load_weights
 from trainer.config import load_config
-from trainer.loop import train
+from trainer.run import train
 
 TINY = """
 steps = 20
