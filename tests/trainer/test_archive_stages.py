@@ -31,7 +31,7 @@ XY_KM = np.stack(np.meshgrid(X_KM, Y_KM), -1)
 
 def pattern(month):
     """Wet and dry patches that no terrain explains, and that swap over in July."""
-    waves = np.sin(XY_KM[..., 0] / 9) * np.cos(XY_KM[..., 1] / 7)
+    waves = 2 * np.sin(XY_KM[..., 0] / 9) * np.cos(XY_KM[..., 1] / 7)
     return np.exp(waves if month < 7 else -waves)
 
 
