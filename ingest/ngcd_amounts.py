@@ -40,9 +40,11 @@ def read_amounts_mm(source: bytes | Path, date: dt.date) -> NDArray[np.float32]:
 
 def _read(source: bytes | Path, date: dt.date) -> NDArray[np.float32]:
     try:
-        with opened(source) as file:
+        with opened(source) as (file, unwritten):
             file.set_auto_mask(False)
             variable = _variable(file, "RR")
+            if names := unwritten & {"RR", "time", *variable.dimensions}:
+                raise BadFile(f"some or all of its {min(names):.40} was never written")
             _check_date(_variable(file, "time"), date)
             _check_units(variable)
             amount_mm, fill_values = _north_first(file, variable), _fill_values(variable)

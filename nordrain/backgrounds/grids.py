@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -19,7 +20,7 @@ from nordrain.backgrounds.variables import attribute, find_precipitation
 from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.gauges.background import Background
 from nordrain.gauges.validation import OnInvalid
-from nordrain.isolation import Overwhelmed, run_apart
+from nordrain.isolation import Overwhelmed, run_afresh
 from nordrain.limits import Limits
 
 READING_BYTES, BYTES_PER_CELL = 700_000_000, 60
@@ -43,8 +44,9 @@ def from_netcdf(
 ) -> Background:
     source = source.absolute() if isinstance(source, Path) else source
     memory_bytes = READING_BYTES + BYTES_PER_CELL * limits.max_background_cells
+    read = partial(_read_netcdf, source, date, on_invalid, limits)
     try:
-        return run_apart(partial(_read_netcdf, source, date, on_invalid, limits), memory_bytes)
+        return run_afresh(read, memory_bytes, _warm_up)
     except Overwhelmed as error:
         raise invalid(
             f"The file {error}, so it is damaged or holds far more than it declares. "
@@ -57,6 +59,18 @@ def _read_netcdf(
 ) -> Background:
     with open_netcdf(source) as dataset:
         return _as_points(_read_day(dataset, date, on_invalid, limits))
+
+
+def _warm_up() -> None:
+    """Read a made-up file, so that no caller's pays for the imports and PROJ's database."""
+    file = netCDF4.Dataset("warm.nc", "w", memory=0)
+    for name, values in {"time": [24.0], "lat": [60, 60.1], "lon": [10, 10.1]}.items():
+        file.createDimension(name, len(values))
+        file.createVariable(name, "f8", (name,))[:] = values
+    file["time"].units = "hours since 2025-12-02 06:00"
+    file.createVariable("rr", "f4", ("time", "lat", "lon"))[:] = 1
+    file["rr"].units = "mm/day"
+    _read_netcdf(bytes(file.close()), None, "raise", Limits())
 
 
 def from_xarray(

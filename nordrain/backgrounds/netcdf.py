@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 import netCDF4
 import numpy as np
 import xarray as xr
+from xarray.core.indexing import LazilyIndexedArray
 
-from nordrain.backgrounds.refusals import admit_axes, invalid
+from nordrain.backgrounds.refusals import admit_axes, invalid, quoted
 from nordrain.errors import InvalidInput
 from nordrain.netcdf import DAMAGE, opened
 
@@ -17,8 +20,8 @@ from nordrain.netcdf import DAMAGE, opened
 def open_netcdf(source: bytes | Path) -> Iterator[xr.Dataset]:
     """Yield the file's numeric variables, neither read nor decoded."""
     try:
-        with opened(source) as file:
-            yield _as_dataset(file)
+        with opened(source) as (file, unwritten):
+            yield _as_dataset(file, unwritten)
     except InvalidInput as error:
         raise invalid(str(error)) from None
     except DAMAGE as error:
@@ -27,13 +30,42 @@ def open_netcdf(source: bytes | Path) -> Iterator[xr.Dataset]:
         ) from error
 
 
-def _as_dataset(file: netCDF4.Dataset) -> xr.Dataset:
+@dataclass
+class _Unwritten(xr.backends.BackendArray):
+    """Refused only if it is read: a grid mapping, for one, seldom has a value."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+    def __getitem__(self, key: object) -> NoReturn:
+        raise InvalidInput(
+            f"Some or all of {quoted(self.name)} was never written. Save the file again, whole."
+        )
+
+
+class _Store(xr.backends.NetCDF4DataStore):
+    def __init__(self, file: netCDF4.Dataset, unwritten: set[str]) -> None:
+        super().__init__(file, lock=False)
+        self._unwritten = unwritten
+
+    def open_store_variable(self, name: str, var: netCDF4.Variable) -> xr.Variable:
+        variable: xr.Variable = super().open_store_variable(name, var)
+        if name not in self._unwritten:
+            return variable
+        values = LazilyIndexedArray(_Unwritten(name, variable.shape, variable.dtype))
+        return xr.Variable(variable.dims, values, variable.attrs, variable.encoding)
+
+
+def _as_dataset(file: netCDF4.Dataset, unwritten: set[str]) -> xr.Dataset:
     # xarray reads every axis on opening, and all text.
     admit_axes(len(dimension) for dimension in file.dimensions.values())
     unused = [name for name, variable in file.variables.items() if not _is_plain(variable)]
-    store = xr.backends.NetCDF4DataStore(file, lock=False)
+    store = _Store(file, unwritten)
     try:
         dataset = xr.open_dataset(store, decode_cf=False, drop_variables=unused, cache=False)
+    except InvalidInput:
+        raise
     except (AttributeError, TypeError, ValueError) as error:
         raise invalid("The file's variables do not fit together. Save it as CF-NetCDF.") from error
     for variable in dataset.data_vars.values():

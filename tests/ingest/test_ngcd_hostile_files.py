@@ -7,6 +7,7 @@ import tracemalloc
 import zipfile
 
 import h5py
+import netCDF4
 import pytest
 
 from ingest.ngcd import import_ngcd
@@ -65,3 +66,21 @@ def test_a_file_cannot_bring_in_another(give, honest, tmp_path):
         del file["RR"]
         file["RR"] = h5py.ExternalLink(tmp_path / "other.nc", "RR")
     assert "never followed" in str(give(zipped({NAME: content.getvalue()})))
+
+
+@pytest.mark.parametrize("name", ["RR", "X", "time"])
+def test_what_was_never_written_is_not_archived(give, honest, tmp_path, name):
+    with (
+        netCDF4.Dataset("honest.nc", memory=honest) as whole,
+        netCDF4.Dataset(path := tmp_path / "holes.nc", "w") as file,
+    ):
+        for dimension in whole.dimensions.values():
+            file.createDimension(dimension.name, len(dimension))
+        for each in map(whole.variables.get, ("X", "Y", "time", "RR")):
+            copy = file.createVariable(each.name, each.dtype, each.dimensions, fill_value=False)
+            copy.units = each.units
+            if each.name != name:
+                copy[:] = each[:].data
+    report = give(zipped({NAME: path.read_bytes()}))
+    assert not report.stored
+    assert f"its {name} was never written" in str(report)

@@ -11,16 +11,21 @@ import pytest
 
 from nordrain import isolation
 from nordrain.cancellation import Cancelled, run_until
-from nordrain.isolation import Overwhelmed, run_apart
+from nordrain.isolation import Overwhelmed, run_afresh, run_apart
 
 MEMORY_BYTES = 700_000_000
 
 
-def test_results_and_errors_come_back():
-    assert run_apart(os.getpid, MEMORY_BYTES) != os.getpid()
-    assert run_apart(partial(print, "noise", flush=True), MEMORY_BYTES) is None
+@pytest.fixture(params=[run_apart, partial(run_afresh, warm_up=int)], ids=["reused", "afresh"])
+def run(request):
+    return request.param
+
+
+def test_results_and_errors_come_back(run):
+    assert run(os.getpid, MEMORY_BYTES) != os.getpid()
+    assert run(partial(print, "noise", flush=True), MEMORY_BYTES) is None
     with pytest.raises(ValueError, match="invalid literal"):
-        run_apart(partial(int, "x"), MEMORY_BYTES)
+        run(partial(int, "x"), MEMORY_BYTES)
 
 
 @pytest.mark.parametrize(
@@ -35,17 +40,23 @@ def test_results_and_errors_come_back():
         ),
     ],
 )
-def test_a_disaster_costs_one_refusal(monkeypatch, work, words):
+def test_a_disaster_costs_one_refusal(run, monkeypatch, work, words):
     monkeypatch.setattr(isolation, "CPU_LIMIT_S", 0.1)
-    pid = run_apart(os.getpid, MEMORY_BYTES)
+    pid = run(os.getpid, MEMORY_BYTES)
     with pytest.raises(Overwhelmed, match=words):
-        run_apart(work, MEMORY_BYTES)
-    assert run_apart(os.getpid, MEMORY_BYTES) not in (None, pid)
+        run(work, MEMORY_BYTES)
+    assert run(os.getpid, MEMORY_BYTES) not in (None, pid)
 
 
-def test_cancelled_work_ends_and_leaves_no_reply_behind():
-    pid, stop = run_apart(os.getpid, MEMORY_BYTES), threading.Event()
+def test_cancelled_work_ends_and_leaves_no_reply_behind(run):
+    pid, stop = run(os.getpid, MEMORY_BYTES), threading.Event()
     stop.set()
     with pytest.raises(Cancelled):
-        run_until(stop, lambda: run_apart(partial(time.sleep, 600), MEMORY_BYTES))
-    assert run_apart(os.getpid, MEMORY_BYTES) not in (None, pid)
+        run_until(stop, lambda: run(partial(time.sleep, 600), MEMORY_BYTES))
+    assert run(os.getpid, MEMORY_BYTES) not in (None, pid)
+
+
+def test_a_fresh_process_has_the_warm_up_and_nothing_of_the_call_before():
+    warm_up = partial(os.umask, 0o11)
+    for _ in range(3):
+        assert run_afresh(partial(os.umask, 0o77), MEMORY_BYTES, warm_up) == 0o11
