@@ -1,7 +1,6 @@
 """Text files and workbooks as tables: finding the header, and the data among the rows."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from nordrain.errors import InvalidInput, TooLarge
 from nordrain.gauges.date_columns import unknown_dates, with_dates
 from nordrain.gauges.headers import check_units, find_columns, is_units_row
+from nordrain.gauges.notes import why_note, why_summary
 from nordrain.gauges.spellings import field_named
 from nordrain.gauges.table import Problem, Row, Schema, Table, as_cells, show
 from nordrain.gauges.text import SAVE_AS_CSV, SEPARATORS, decode, split_lines, split_rows
@@ -25,12 +25,6 @@ FileSource = bytes | str | Path
 """A file's bytes, or its path."""
 Content = str | Workbook
 
-# The mean of the coordinates is a place in Europe, and would pass for a gauge.
-_SUMMARY = re.compile(
-    r"(sum|summa|totalt?|yhteensä|yht|mean|average|avg|(gjennom|gj\. ?|genom)?snitt|middel|"
-    r"medel(värde|tal)?|keskiarvo|ka|median|mediaani|(max|maks|min)(imum|imi)?)\.?:?",
-    re.IGNORECASE,
-)
 _SHIFTED = (
     "there are more cells than headers. Quote any cell that holds the separator; "
     "with decimal commas, separate the cells by semicolons."
@@ -145,12 +139,15 @@ def _collect(
 ) -> Table:
     columns: dict[str, list[str | None]] = {field: [] for field in positions}
     numbers, overflowing, padded = [], [], []
+    skipped: dict[int, str] = {}
     some_row_fits = False
     margin = next(index for index, name in enumerate(header) if name)
     for number, cells in rows:
         if cells == header:  # files that were joined repeat it
             continue
-        if _is_note(cells if any(cells[:margin]) else cells[margin:], len(header)):
+        within = cells if any(cells[:margin]) else cells[margin:]
+        if why := why_summary(cells, positions) or why_note(within, len(header)):
+            skipped[number] = why  # it stays as an empty row, to be listed
             cells = [cells[0]] if positions.get("id") == 0 else []
         elif len(cells) <= len(header):
             some_row_fits = True
@@ -167,13 +164,5 @@ def _collect(
     shifted = overflowing + (padded if some_row_fits else [])
     problems = [Problem(number, None, _SHIFTED) for number in shifted]
     cells_by_field = {field: as_cells(cells) for field, cells in columns.items()}
-    return Table(cells_by_field, np.array(numbers, np.int64), row_name, problems, headers=header)
-
-
-def _is_note(cells: list[str], header_width: int) -> bool:
-    """Tell a comment, footnote or total from data. It stays as an empty row, to be listed."""
-    first, label = cells[0], next(filter(None, cells))
-    if _SUMMARY.fullmatch(label) or (first.startswith("#") and len(cells) != header_width):
-        return True
-    # A row of data with the wrong separator is one cell too, but must be an error.
-    return not any(cells[1:]) and max(map(first.count, SEPARATORS)) < header_width - 1
+    lines = np.array(numbers, np.int64)
+    return Table(cells_by_field, lines, row_name, problems, headers=header, why_missing=skipped)

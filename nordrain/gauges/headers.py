@@ -79,6 +79,7 @@ def _find(
         # Else a table of readings and forecasts would give its readings as the forecast.
         spelling = replace(spelling, names=spelling.names | SPELLINGS[BACKGROUND].names)
     found = [index for index, words in enumerate(word_sets) if spelling.fits(words)]
+    found = [index for index in found if not spelling.is_loose(word_sets[index])] or found
     if len(found) > 1:
         message = (
             f"Both {show(headers[found[0]])} and {show(headers[found[1]])} could be the column "

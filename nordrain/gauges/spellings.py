@@ -6,6 +6,12 @@ from dataclasses import dataclass
 
 from nordrain.gauges.table import AMOUNT, BACKGROUND, ELEVATION
 
+# Width, length and height may be the gauge's own, and "last rain" may be a date.
+_LOOSE_WORDS = (
+    "leveys bredde pituus lengde long height hoyde hojd hojde korkeus amount last siste senaste"
+)
+_LOOSE = frozenset(_LOOSE_WORDS.split())
+
 
 @dataclass(frozen=True)
 class Spelling:
@@ -18,6 +24,10 @@ class Spelling:
 
     def fits(self, words: set[str]) -> bool:
         return bool(words & self.names) and words <= self.names | self.qualifiers
+
+    def is_loose(self, words: set[str]) -> bool:
+        """Tell a header that may well mean something else, with no unit or period to settle it."""
+        return bool(words & _LOOSE) and words <= self.names | _LOOSE | {"m", "1"}
 
     def has_other_unit(self, words: set[str]) -> bool:
         return bool(words & self.other_units) and self.fits(words - self.other_units)
@@ -103,6 +113,14 @@ _ID_HEADERS = (
     f"stationsid stationnumber fmisid wmo station stasjon asema gauge site {_NAME_HEADERS} "
     "place sted plats ort paikka"
 )
+_GAUGE_EVENTS = (
+    "installed installation install established opened since commissioned mounted calibrated "
+    "calibration serviced installert installerad installeret installasjonsdato installationsdatum "
+    "installationsdato montert monterad etablert etablerad opprettet oprettet siden sedan "
+    "kalibrert kalibrerad kalibreret asennettu asennuspaiva perustettu kalibroitu"
+)
+OF_THE_GAUGE = frozenset(_GAUGE_EVENTS.split())
+"""A date under one of these words belongs to the gauge, and not to its reading."""
 LABEL_HEADERS = {"id": _ID_HEADERS.split(), "name": _NAME_HEADERS.split()}
 
 

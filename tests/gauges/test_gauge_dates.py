@@ -157,3 +157,25 @@ def test_days_under_an_unknown_header_are_not_averaged_as_repeats():
 def test_monthly_sums_are_not_taken_for_a_day():
     with pytest.raises(InvalidInput, match="months but no days"):
         read_gauges(b"Vuosi,Kuukausi,lat,lon,Sadesumma\n2025,11,60,25,83.2\n")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "second_lat"),
+    [("2025-11", "2025-10", 61), ("nov", "nov", 61), ("11", "11", 61), ("10", "11", 60)],
+)
+def test_months_that_date_the_rows_need_no_year_column(first, second, second_lat):
+    with pytest.raises(InvalidInput, match="months but no days"):
+        read_gauges(f"month,lat,lon,rr\n{first},60,25,83\n{second},{second_lat},25,70\n".encode())
+
+
+@pytest.mark.parametrize(("first", "second"), [(3, 4), ("Inari", "Inari"), (0.5, 0.5), ("", "")])
+def test_a_column_that_only_has_the_name_of_months_is_ignored(first, second):
+    text = f"kk,lat,lon,rr\n{first},60,25,1\n{second},61,25,2\n"
+    assert read_gauges(text.encode()).rows.amount_mm.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("header", ["installed", "In use since", "Asennettu"])
+def test_gauges_at_one_place_may_differ_in_age(header):
+    text = f"lat,lon,rr,{header}\n60,10,1,2001-01-01\n60,10,2,2005-03-01\n"
+    assert read_gauges(text.encode()).amount_mm.tolist() == [1.5]
+    assert Gauges.from_table(pd.read_csv(io.StringIO(text))).amount_mm.tolist() == [1.5]

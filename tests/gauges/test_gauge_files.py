@@ -92,10 +92,11 @@ def test_a_path_is_read_and_a_wrong_one_is_named(tmp_path):
         "x,62,10",
         "Source: our own gauges",
         "# checked, twice",
-        "Mean,60.8,15.1,640,1.6",
-        "Gj.snitt,60.8,15.1,640,1.6",
-        "Medelvärde:,60.8,15.1,640,1.6",
-        "Maks,61.5,24.75,1200,3.2",
+        "Mean,,,640,1.6",
+        "Gj.snitt,-,-,640,1.6",
+        "Medelvärde:,,,640,1.6",
+        "Total,121.6,30.25,1280,3.2",
+        "Maks,,,1200,3.2",
         "x,62,10,5,#SAKNAS!",
         "x,62,10,5,mangler",
     ],
@@ -228,3 +229,25 @@ def test_a_background_is_not_taken_from_the_readings_beside_it():
 def test_a_background_files_warnings_say_which_file_they_mean():
     background = read_background(b"lat,lon,rr\n60,10,2\n61,10,\n")
     assert background.warnings[0].startswith("Background: line 3 is left out")
+
+
+@pytest.mark.parametrize("name", ["Summa", "KA", "MIN", "Max"])
+@pytest.mark.parametrize("header", ["asema", "observer"])
+def test_a_gauge_may_have_the_name_of_a_summary(header, name):
+    gauges = read_gauges(f"{header};lat;lon;sade\n{name};60,57;27,1;3\n{name};;;3\n".encode())
+    assert (gauges.rows.lat[0], gauges.amount_mm.tolist()) == (60.57, [3])
+    (warning,) = gauges.warnings
+    assert warning.startswith("line 3")
+    assert warning.endswith(f"headed '{name}' and has no position, so it is taken for a summary.")
+
+
+@pytest.mark.parametrize("loose", ["last rain", "siste regn", "leveys", "pituus", "amount"])
+def test_a_standard_header_wins_over_a_loose_one(loose):
+    gauges = read_gauges(f"{loose},lat,lon,rr\n20,60,25,3\n".encode())
+    assert (gauges.rows.lat[0], gauges.rows.lon[0], gauges.amount_mm[0]) == (60, 25, 3)
+
+
+@pytest.mark.parametrize("rivals", ["rain,rain last 24h", "amount,last rain", "amount,amount.1"])
+def test_headers_of_equal_standing_are_rivals(rivals):
+    with pytest.raises(InvalidInput, match="Both"):
+        read_gauges(f"lat,lon,{rivals}\n60,25,3,4\n".encode())
