@@ -8,25 +8,24 @@ import mmap
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 CHECK_EVERY_S = 0.02
+OVER_THE_CAP = 75
+"""The exit status. The parent reports it, since by then nothing else touches the job's files."""
 
 
 @contextmanager
-def memory_cap(limit_bytes: int, last_words: Callable[[], None]) -> Iterator[None]:
-    """On Linux, if the process outgrows the limit in the block, call `last_words` and exit."""
+def memory_cap(limit_bytes: int) -> Iterator[None]:
+    """On Linux, if the process outgrows the limit in the block, exit with OVER_THE_CAP."""
     ended = threading.Event()
 
     def watch() -> None:
         while not ended.wait(CHECK_EVERY_S):
             if _resident_bytes() > limit_bytes:
-                try:
-                    last_words()
-                finally:
-                    os._exit(0)
+                os._exit(OVER_THE_CAP)
 
     if sys.platform == "linux":
         threading.Thread(target=watch, daemon=True).start()

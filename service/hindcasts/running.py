@@ -22,34 +22,36 @@ from service.settings import Settings
 
 REPORT_EVERY_S = 0.5
 MAX_WARNINGS = 100
-TOO_MUCH_MEMORY = (
-    "The job takes too much memory: the limit (max_hindcast_memory_bytes) is {:,}. "
-    "Send fewer rows or columns, or ask for fewer cells or members."
-)
 
 log = logging.getLogger(__name__)
 
 
 def run_job(job: Job, settings: Settings) -> bool:
     """Report the job's end, unless the fault is the service's. Then return False."""
-
-    def refuse(cause: object) -> None:
-        job.report(State(at=utc_now(), state="failed", error=str(cause)))
-
-    limit_bytes = settings.max_hindcast_memory_bytes
     try:
-        with memory_cap(limit_bytes, lambda: refuse(TOO_MUCH_MEMORY.format(limit_bytes))):
+        with memory_cap(settings.max_hindcast_memory_bytes):
             end = _make_result(job, settings)
         job.report(end)
-    except (InvalidInput, TooLarge) as error:
-        refuse(error)
     except Exception as error:
+        if isinstance(error, InvalidInput | TooLarge) and not _names_our_file(error, job, settings):
+            job.report(State(at=utc_now(), state="failed", error=str(error)))
+            return True
         # The message may quote an observation, so the log gets only its type and place.
         if job.exists:
             frames = "".join(traceback.format_tb(error.__traceback__))
             log.error("%s %s\n%s", type(error).__name__, getattr(error, "strerror", ""), frames)
         return False
     return True
+
+
+def _names_our_file(error: Exception, job: Job, settings: Settings) -> bool:
+    """The library blames its caller for a path that fails, and here its caller is the service."""
+    paths = [job.folder, *(value for _, value in settings if isinstance(value, Path))]
+    # A relative path may be a plain word, such as "data".
+    return any(
+        (f"{path}/" if len(path.parts) == 1 and not path.suffix else str(path)) in str(error)
+        for path in paths
+    )
 
 
 def _make_result(job: Job, settings: Settings) -> State:

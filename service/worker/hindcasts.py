@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from service.freshness import utc_now
 from service.hindcasts.jobs import Job, JobStore, State
+from service.hindcasts.memory_cap import OVER_THE_CAP
 from service.hindcasts.running import run_job
 from service.logs import configure_logs
 from service.settings import Settings
@@ -20,6 +21,10 @@ from service.worker.schedule import Outcome, Run
 NICENESS = 10
 CHECK_EVERY_S = 0.2
 OUR_FAULT = "The service failed. The fault is ours, and has been logged. Send the job again later."
+TOO_MUCH_MEMORY = (
+    "The job takes too much memory: the limit (max_hindcast_memory_bytes) is {:,}. "
+    "Send fewer rows or columns, or ask for fewer cells or members."
+)
 
 
 class Hindcasts:
@@ -39,6 +44,9 @@ class Hindcasts:
             if job:
                 job.remove()  # the process may have written more since
             return Outcome("A hindcast was cancelled, or expired.")
+        if status == OVER_THE_CAP and not job.state().ended:
+            error = TOO_MUCH_MEMORY.format(self._settings.max_hindcast_memory_bytes)
+            job.report(State(at=utc_now(), state="failed", error=error))
         if (state := job.state()).ended:
             return Outcome("Refused a hindcast's input." if state.error else "Finished a hindcast.")
         if status == -signal.SIGTERM:  # as when the whole service is being stopped
