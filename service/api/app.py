@@ -2,6 +2,7 @@
 
 import gc
 from contextlib import suppress
+from importlib import import_module
 from importlib.metadata import version
 
 import uvicorn
@@ -16,6 +17,7 @@ from service.api import access, examples, hindcasts, memory, monitoring, problem
 from service.api.answering import CACHE_STATUS
 from service.api.cache_keys import software_digest
 from service.api.compression import CompressingMiddleware
+from service.api.connections import Connection
 from service.api.days import routes as day_routes
 from service.api.days import tiles
 from service.api.lingering import LingeringMiddleware
@@ -89,6 +91,7 @@ def create_app(settings: Settings, models: Models) -> FastAPI:
 
 def warm_up(settings: Settings, downscaler: Downscaler) -> None:
     """Pay for imports, fonts and the first pass of the model before any caller has to."""
+    import_module("nordrain.products.check")  # `Downscaler` waits until its first check
     software_digest()
     tables = Tables(examples.OBSERVATIONS[:1])
     choices = GridChoices(resolution_km=50, quantiles=[0.5])
@@ -109,6 +112,7 @@ def serve(settings: Settings) -> None:
         app,
         host=settings.host,
         port=settings.port,
+        http=Connection,
         log_config=None,
         # uvicorn's own lines for requests and WebSockets hold the query.
         access_log=False,

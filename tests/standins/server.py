@@ -8,6 +8,7 @@ import httpx
 import uvicorn
 
 from service.api.app import create_app
+from service.api.connections import Connection
 from service.models import Models
 from service.settings import Settings
 from standins.processes import PATIENCE_S, wait_until
@@ -19,7 +20,7 @@ def serving(downscaler, **changed):
     # Unless a test asks for the cache, equal requests must each reach the model.
     settings = Settings(**{"cache_lifetime_s": 0} | changed)
     app = create_app(settings, Models(settings, downscaler))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+    server = uvicorn.Server(uvicorn.Config(app, http=Connection, log_config=None, access_log=False))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
