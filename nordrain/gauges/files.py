@@ -11,7 +11,7 @@ import numpy as np
 from nordrain.errors import InvalidInput, TooLarge
 from nordrain.gauges.date_columns import unknown_dates, with_dates
 from nordrain.gauges.headers import check_units, find_columns, is_units_row
-from nordrain.gauges.notes import why_note, why_summary
+from nordrain.gauges.notes import summary_label, why_note, why_summary, without_summarised_positions
 from nordrain.gauges.spellings import field_named
 from nordrain.gauges.table import Problem, Row, Schema, Table, as_cells, show
 from nordrain.gauges.text import SAVE_AS_CSV, SEPARATORS, decode, split_lines, split_rows
@@ -140,11 +140,14 @@ def _collect(
     columns: dict[str, list[str | None]] = {field: [] for field in positions}
     numbers, overflowing, padded = [], [], []
     skipped: dict[int, str] = {}
+    labels: dict[int, str] = {}
     some_row_fits = False
     margin = next(index for index, name in enumerate(header) if name)
     for number, cells in rows:
         if cells == header:  # files that were joined repeat it
             continue
+        if label := summary_label(cells):
+            labels[number] = label
         within = cells if any(cells[:margin]) else cells[margin:]
         if why := why_summary(cells, positions) or why_note(within, len(header)):
             skipped[number] = why  # it stays as an empty row, to be listed
@@ -165,4 +168,5 @@ def _collect(
     problems = [Problem(number, None, _SHIFTED) for number in shifted]
     cells_by_field = {field: as_cells(cells) for field, cells in columns.items()}
     lines = np.array(numbers, np.int64)
-    return Table(cells_by_field, lines, row_name, problems, headers=header, why_missing=skipped)
+    table = Table(cells_by_field, lines, row_name, problems, headers=header, why_missing=skipped)
+    return without_summarised_positions(table, labels)

@@ -93,6 +93,9 @@ def test_a_path_is_read_and_a_wrong_one_is_named(tmp_path):
         "Source: our own gauges",
         "# checked, twice",
         "Mean,,,640,1.6",
+        "Mean,60.8,15.1,640,1.6",
+        "Snitt,60.8125,15.125,640,1.6",
+        "Maks,61.5,24.75,1200,3.2",
         "Gj.snitt,-,-,640,1.6",
         "Medelvärde:,,,640,1.6",
         "Total,121.6,30.25,1280,3.2",
@@ -239,6 +242,10 @@ def test_a_gauge_may_have_the_name_of_a_summary(header, name):
     (warning,) = gauges.warnings
     assert warning.startswith("line 3")
     assert warning.endswith(f"headed '{name}' and has no position, so it is taken for a summary.")
+
+
+def test_a_gauge_named_like_a_summary_may_stand_amid_the_others():
+    assert len(read_gauges(f"{PLAIN}Summa,60.83,15.14,20,1\n".encode())) == 3
 
 
 @pytest.mark.parametrize("loose", ["last rain", "siste regn", "leveys", "pituus", "amount"])

@@ -57,10 +57,10 @@ def test_points_and_backgrounds_may_be_workbooks():
 
 
 def test_a_row_of_means_is_no_gauge():
-    rows = [[None, *row] for row in [*PLAIN, ["Gjennomsnitt", D, None, None, 1.8]]]
+    rows = [[None, *row] for row in [*PLAIN, ["Gjennomsnitt", D, 60.8, 15.1, 1.8]]]
     gauges = read_gauges(workbook(rows))
     assert len(gauges) == 2
-    assert gauges.warnings[0].startswith("row 4 is left out: it is headed 'Gjennomsnitt' and has")
+    assert "it is headed 'Gjennomsnitt' and its position sums up" in gauges.warnings[0]
 
 
 @pytest.mark.parametrize("cell", [("=1/0", "#DIV/0!"), dt.date(2025, 2, 3), True])
