@@ -16,7 +16,7 @@ CLAIM = (
     "Ours: the thesis's rain model, then each of the design's changes, at equal compute, "
     "scored at real held-out gauges and on areas."
 )
-CPU_SECONDS, TASKS_PER_STEP, DAYS_PER_PACK = 30, 8, 64
+CPU_SECONDS, TASKS_PER_STEP, DAYS_PER_PACK = 100, 8, 64
 MEMBERS = 39
 """They leave 40 ranks, of which the inner 36 make a 90% interval."""
 CRPS, INSIDE = "CRPS in mm", "share inside the 90% interval"
