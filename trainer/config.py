@@ -11,7 +11,6 @@ from typing import Any
 from nordrain import assets
 from nordrain.errors import InvalidInput
 from nordrain.neural_process.model import ModelConfig
-from trainer.objective import DEPENDENCE_WEIGHT
 
 SHIPPED = Path(__file__).parent / "configs"
 
@@ -48,7 +47,7 @@ class TrainConfig:
     learning_rate: float = 2e-3
     cpu_learning_rate: float = 1e-3
     weight_decay: float = 0.05
-    dependence_weight: float = DEPENDENCE_WEIGHT
+    dependence_weight: float = 0.5
     """How much the members' joint likelihood counts in the loss."""
     background_share: float = 0.25
     real_share: float = 0.0

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from jaxtyping import Bool, Float
 
 CRPS_WEIGHT = 4.0
-DEPENDENCE_WEIGHT = 0.5
 SURPRISE_LIMIT = 8.0
 """Past this many nats the loss grows as a logarithm: one bad reading must not wreck a step."""
 GROUPS, GROUP_SIZE, GROUP_SAMPLES = 12, 10, 4
@@ -64,7 +63,7 @@ def score(model: CorrConvNP, tasks: Tasks, terrain: Terrain, crop: Lattice) -> S
     return Scores(used, surprise * used, crps_mm * used, rank * used, gain.mean(1) / GROUP_SIZE)
 
 
-def loss(scores: Scores, tasks: Tasks, dependence_weight: float = DEPENDENCE_WEIGHT) -> Tensor:
+def loss(scores: Scores, tasks: Tasks, dependence_weight: float) -> Tensor:
     """Each task counts alike, and its CRPS is damped by how wet its inputs are."""
     # The scale must not depend on the targets, or the score would no longer be proper.
     level_mm = tasks.gauges[..., 3].nanmean(1)

@@ -13,6 +13,7 @@ from nordrain.distributions import MIN_SHAPE
 from nordrain.geography.terrain import Terrain
 from nordrain.neural_process.model import CorrConvNP, ModelConfig
 from trainer import objective
+from trainer.config import TrainConfig
 from trainer.experiments import models, objectives
 from trainer.experiments.parts.convolutional import ConvNetwork
 from trainer.experiments.parts.latents import LocalisedHead
@@ -54,7 +55,8 @@ class Served(nn.Module):
         self.crop, self.terrain = self.model.core_around(-half_km, half_km), Terrain.shipped()
 
     def loss(self, tasks: Tasks) -> Tensor:
-        return objective.loss(objective.score(self.model, tasks, self.terrain, self.crop), tasks)
+        scores = objective.score(self.model, tasks, self.terrain, self.crop)
+        return objective.loss(scores, tasks, TrainConfig.dependence_weight)
 
     def members_mm(self, tasks: Tasks, count: int) -> Float[Tensor, "member task target"]:
         encoding = self.model.encode(tasks.context(self.terrain), self.crop, exact=False)
