@@ -55,6 +55,15 @@ def test_a_lone_cloudburst_stays_within_its_dry_neighbours(downscaler, table_at)
     assert downscaler.points(table, table_at(beyond_km)).mean_mm.max() < 1
 
 
+@pytest.mark.parametrize("spacing_km", [7, 28])
+@pytest.mark.parametrize("amount_mm", [20.0, 60.0, 150.0, 900.0])
+def test_a_forecast_of_heavy_rain_everywhere_is_wet(downscaler, table_at, amount_mm, spacing_km):
+    forecast = table_at(square_km(900 // spacing_km, spacing_km), precipitation_mm=amount_mm)
+    answer = downscaler.points(None, table_at(square_km(3, 55)), background=forecast)
+    assert answer.wet_probability.min() > 0.98
+    np.testing.assert_allclose(answer.mean_mm, amount_mm, rtol=0.4)
+
+
 def test_a_background_alone_gives_a_wider_answer_that_follows_it(downscaler, table_at):
     xy_km = square_km(41, 10)
     forecast = table_at(xy_km, precipitation_mm=np.where(xy_km[:, 0] > CENTRE_KM[0], 15.0, 0))

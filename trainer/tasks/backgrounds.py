@@ -33,15 +33,21 @@ def displaced_km(draws: Draws, xy_km: Tensor) -> Tensor:
 
 
 def as_forecast(
-    draws: Draws, xy_km: Float[Tensor, "task point 2"], rain_mm: Float[Tensor, "task point"]
+    draws: Draws,
+    xy_km: Float[Tensor, "task point 2"],
+    rain_mm: Float[Tensor, "task point"],
+    patchy: Tensor | bool = True,
 ) -> Float[Tensor, "task point 3"]:
-    """Add a forecast's errors of amount. NaN, which marks an absent point, stays NaN."""
+    """Add a forecast's errors of amount, or only its bias where it is not `patchy`.
+
+    NaN, which marks an absent point, stays NaN.
+    """
 
     def error(shortest_km: float) -> Tensor:
         return draws.field(xy_km, draws.log_uniform(shortest_km, 300), draws.uniform(0.4, 1.2))
 
     typical = rain_mm.nanmean(1, keepdim=True).sqrt()
-    poor = draws.normal(0, 0.45).exp() * torch.where(draws.chance(0.04), 3, 1)
+    poor = draws.normal(0, 0.45).exp() * torch.where(draws.chance(0.04), 3, 1) * patchy
     root = rain_mm.sqrt() * (draws.normal(-0.08, 0.2) + 0.17 * poor * error(12)).exp()
     root += (0.15 + 0.13 * typical) * poor * (error(30) + draws.normal(-0.1, 0.5))
     amount_mm = root.clamp(min=0).square().clamp(max=MAX_AMOUNT_MM)

@@ -62,7 +62,7 @@ def draw_even_mm(draws: Draws, xy_km: Float[Tensor, "task place 2"]) -> Float[Te
     unevenness = draws.chance(0.5) * draws.uniform(0, 0.15)
     ripple = unevenness * draws.field(xy_km, draws.log_uniform(30, 300))
     level_mm = torch.where(
-        draws.chance(0.8), draws.log_uniform(0.5, 50), draws.log_uniform(50, 900)
+        draws.chance(0.55), draws.log_uniform(0.5, 50), draws.log_uniform(50, 900)
     )
     return (level_mm * ripple.exp()).round(decimals=1).clamp(max=MAX_AMOUNT_MM)
 

@@ -8,12 +8,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nordrain.fields import MAX_AMOUNT_MM
 from nordrain.geography.terrain import Terrain
 from trainer.tasks.backgrounds import as_forecast, displaced_km, draw_grid_km
 from trainer.tasks.draws import Draws
 from trainer.tasks.networks import STRAYS, draw_frames, draw_network
 from trainer.tasks.rain import draw_even_mm, draw_rain_mm, read_off_mm
 from trainer.tasks.task import GAUGES, TARGETS, Tasks, ground_under, no_background
+
+WIDESPREAD_SHARE = 0.2
+"""Of the days with a forecast: heavy rain everywhere, half the time with no gauge to confirm it.
+
+Nature hardly has these, but a model that has never met one may call it dry.
+"""
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,9 @@ class Simulator:
         places, exists = draw_network(draws, self.terrain, frame, self.crop_km)
         if self.with_forecast:
             used = functional.pad(exists, (TARGETS, 0), value=True)
-            rain_mm, background = self._rain_and_forecast(draws, frame, places, used)
+            widespread = draws.chance(WIDESPREAD_SHARE)
+            rain_mm, background = self._rain_and_forecast(draws, frame, places, used, widespread)
+            exists = exists & ~(widespread & draws.chance(0.5))
         else:
             rain_mm = draw_rain_mm(draws, self.terrain, frame, places)
             background = no_background(draws.tasks, draws.device)
@@ -45,7 +54,7 @@ class Simulator:
         return Tasks(gauges, targets, background, frame, undated)
 
     def _rain_and_forecast(
-        self, draws: Draws, frame: Tensor, places: Tensor, used: Tensor
+        self, draws: Draws, frame: Tensor, places: Tensor, used: Tensor, widespread: Tensor
     ) -> tuple[Tensor, Tensor]:
         # A forecast comes on its own grid, or read off at the gauges and the places asked for.
         grid_km = draw_grid_km(draws, self.crop_km)
@@ -59,5 +68,7 @@ class Simulator:
         everywhere = torch.cat([places, torch.cat([grid_km, ground_m[..., None]], dim=-1)], dim=1)
         weather_km = torch.cat([places[..., :2], displaced_km(draws, grid_km)], dim=1)
         both_mm = draw_rain_mm(draws, self.terrain, frame, everywhere, weather_km)
-        rain_mm, grid_mm = both_mm.tensor_split([places.shape[1]], dim=1)
-        return rain_mm, as_forecast(draws, grid_km, grid_mm.masked_fill(outside, torch.nan))
+        even = widespread & draws.chance(0.5)
+        both_mm = both_mm * ~even + widespread * draws.log_uniform(10, MAX_AMOUNT_MM)
+        rain_mm, grid_mm = both_mm.clamp(max=MAX_AMOUNT_MM).tensor_split([places.shape[1]], dim=1)
+        return rain_mm, as_forecast(draws, grid_km, grid_mm.masked_fill(outside, torch.nan), ~even)
