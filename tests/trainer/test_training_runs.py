@@ -13,7 +13,8 @@ import torch
 from nordrain import Downscaler, InvalidInput
 from nordrain.neural_process.weights import load_weights
 from trainer.config import load_config
-from trainer.run import train
+from trainer.run import Run, train
+from trainer.team import Team
 
 TINY = """
 steps = 20
@@ -51,10 +52,22 @@ def unbroken(config_path, tmp_path_factory):
     return out
 
 
-def test_a_run_on_a_bare_machine_learns_and_its_weights_serve(unbroken):
-    curves = pd.read_csv(unbroken / "curves.csv")
-    assert curves.step.tolist() == [5, 10, 15, 20]
-    assert curves.nll.iloc[-1] < curves.nll.iloc[0]
+@pytest.fixture(scope="module")
+def nats_gained(config_path, tmp_path_factory):
+    """Over the untrained network. The curves' own eight tasks are too few to show it."""
+
+    def nll(**settings):
+        out = tmp_path_factory.mktemp("scoring")
+        config = load_config(config_path, out=out, validation_steps=16, **settings)
+        return Run(config, Team(torch.device("cpu"))).validate()[0]["nll"]
+
+    untrained = nll()
+    return lambda out: untrained - nll(start_from=str(out / "model.safetensors"))
+
+
+def test_a_run_on_a_bare_machine_learns_and_its_weights_serve(unbroken, nats_gained):
+    assert pd.read_csv(unbroken / "curves.csv").step.tolist() == [5, 10, 15, 20]
+    assert nats_gained(unbroken) > 0.1
     gauges = pd.DataFrame({"lat": [60.0], "lon": [10.0], "precipitation_mm": [3.0]})
     answer = Downscaler.load(unbroken / "model.safetensors").points(gauges, gauges)
     assert answer.model.startswith("tiny-")
@@ -114,7 +127,7 @@ def test_a_bad_config_is_refused_with_its_cause(tmp_path, text, cause):
 
 
 def test_two_processes_train_one_model_on_different_tasks(
-    config_path, unbroken, start_code, tmp_path, monkeypatch
+    config_path, unbroken, nats_gained, start_code, tmp_path, monkeypatch
 ):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -129,5 +142,4 @@ def test_two_processes_train_one_model_on_different_tasks(
     assert pair.provenance.stages[0]["hardware"].startswith("2 x CPU")
     assert pair.provenance.stages[0]["steps"] == 20
     assert not torch.equal(pair.model.to_linear.weight, single.model.to_linear.weight)
-    curves = pd.read_csv(tmp_path / "curves.csv")
-    assert curves.nll.iloc[-1] < curves.nll.iloc[0]
+    assert nats_gained(tmp_path) > 0.1
