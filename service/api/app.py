@@ -13,7 +13,7 @@ from nordrain.downscaler import Downscaler
 from nordrain.errors import TooLarge
 from nordrain.fields import QUANTITY
 from nordrain.formats import FORMATS
-from service.api import access, examples, hindcasts, memory, monitoring, problems, routes
+from service.api import access, examples, hindcasts, monitoring, problems, routes
 from service.api.answering import CACHE_STATUS
 from service.api.cache_keys import software_digest
 from service.api.compression import CompressingMiddleware
@@ -103,7 +103,6 @@ def warm_up(settings: Settings, downscaler: Downscaler) -> None:
 
 def serve(settings: Settings) -> None:
     """Serve until stopped. The caller has checked the exposure and configured the logs."""
-    memory.reuse_freed()
     models = Models.load(settings)
     then_dismiss_helpers(lambda: warm_up(settings, models.get()))
     app = create_app(settings, models)
