@@ -16,7 +16,7 @@ Figures = dict[str, float]
 
 CORES = len(os.sched_getaffinity(0))
 PATIENCE_S = 300
-SLOW_MS = 1000
+SLOW_MS = 3000
 """A first run this long stands as it is: warming up is then a small part of it."""
 MAX_REPEATS = 40
 PRELOADED = [

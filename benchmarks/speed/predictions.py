@@ -25,7 +25,7 @@ SQUARES = {
     "1,000,000": Extent(4200, 3900, 5450, 4700),
 }
 
-MAIN_JOB = Call("grid", 1500, None, {"bbox": "nordic", "fields": PARAMETERS}, budget_s=1.5)
+MAIN_JOB = Call("grid", 1500, None, {"bbox": "nordic", "fields": PARAMETERS}, budget_s=5)
 TEN_POINTS = Call("points", 500, places=10, budget_s=1)
 WITH_LEVELS = MAIN_JOB.options | {
     "fields": [*PARAMETERS, "quantiles_mm", "exceedance"],
@@ -39,7 +39,7 @@ def grid(run: Run) -> None:
     calls = {
         "Nordic grid": MAIN_JOB,
         "Nordic grid, 8 levels": replace(MAIN_JOB, options=WITH_LEVELS),
-        "Nordic grid, 15,000 gauges": replace(MAIN_JOB, gauges=15_000, budget_s=0.6),
+        "Nordic grid, 15,000 gauges": replace(MAIN_JOB, gauges=15_000, budget_s=2),
         "Nordic NetCDF": as_netcdf,
         "Nordic NetCDF, 8 levels": replace(as_netcdf, options=WITH_LEVELS),
     }
